@@ -1,0 +1,54 @@
+# Names the targets; scripts/ does the work.  "make help" lists them.
+
+# Targets run in the order given, and each runs its own parallel jobs.
+.NOTPARALLEL:
+
+# Paths reach the scripts through the environment, never through a shell.
+override PGSRC := $(value PGSRC)
+override DESTDIR := $(value DESTDIR)
+export PGSRC DESTDIR
+
+.PHONY: all stock deps compare check check-world lint install apply unapply \
+	edit export clean help
+
+all: ## build the patched server in build/patched
+	@perl scripts/stack build patched
+
+stock: ## build stock PostgreSQL, with the same options, in build/stock
+	@perl scripts/stack build stock
+
+deps: ## install missing system packages; EXTRA=lint adds the linters
+	@sh scripts/deps --install build optional check $(EXTRA)
+
+compare: stock all ## measure patched against stock; ARGS go to scripts/compare
+	@perl scripts/compare --base build/stock --test build/patched $(ARGS)
+
+check: ## run our tests and PostgreSQL's main suites; ONLY=name picks suites
+	@perl scripts/check $(ONLY)
+
+check-world: ## run every test that PostgreSQL has
+	@perl scripts/check world
+
+lint: ## run the linters and the compilers' warnings
+	@perl scripts/lint
+
+install: ## copy the patched server to the prefix; honours DESTDIR
+	@perl scripts/stack install
+
+apply: ## patch your own tree: make apply PGSRC=dir
+	@perl scripts/stack apply
+
+unapply: ## take the patches off again: make unapply PGSRC=dir
+	@perl scripts/stack unapply
+
+edit: ## turn the patches into git commits in edit/
+	@perl scripts/stack edit
+
+export: ## write the commits in edit/ back to patches/
+	@perl scripts/stack export
+
+clean: ## remove build/; edit/ and your configure choices stay
+	@perl scripts/stack clean
+
+help: ## show this list
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' GNUmakefile

@@ -1,0 +1,217 @@
+package Uncontended::Build;
+
+# One build of PostgreSQL: a source copy and a VPATH tree under the work
+# folder, brought up to date with as little work as possible.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use Digest::SHA qw(sha256_hex);
+use Uncontended::Account qw(give_to_runner is_root);
+use Uncontended::Choices qw(choices configure_options DEFAULT_PREFIX);
+use Uncontended::Files
+  qw(make_dir read_if_there remove_dir sha256_file write_file);
+use Uncontended::Project
+  qw(lock_builds log_path outside_dir pin root work_dir);
+use Uncontended::Run    qw(jobs run step try_run);
+use Uncontended::Series qw(series series_digest);
+use Uncontended::Source qw(sync_source);
+
+# Arguments:
+#   name       names the build's folders and logs
+#   patches    defaults to the series
+#   options    for configure, after the user's
+#   alone      leave the user's options out
+#   as_runner  tests will write in the tree, so it belongs to their account
+sub new ($class, %args)
+{
+	lock_builds();
+	umask 022;
+
+	my $dir = work_dir() . "/$args{name}";
+	my @theirs = $args{alone} ? () : @{ choices()->{options} };
+
+	return bless {
+		%args,
+		dir => $dir,
+		patches => $args{patches} // [ series() ],
+		options => [ configure_options(@theirs, @{ $args{options} // [] }) ],
+	}, $class;
+}
+
+# The builds that make targets name.
+sub named ($class, $name, %args)
+{
+	my %known = (
+		stock => [ patches => [] ],
+		patched => [],
+		check => [
+			as_runner => 1,
+			options => [
+				qw(--enable-cassert --enable-tap-tests),
+				qw(--enable-injection-points),
+				(grep { /\ACFLAGS=/ } @{ choices()->{options} })
+				? ()
+				: 'CFLAGS=-O1'
+			]
+		]);
+
+	return $class->new(name => $name, @{ $known{$name} }, %args);
+}
+
+sub src ($self)
+{
+	return "$self->{dir}/src";
+}
+
+sub obj ($self)
+{
+	return "$self->{dir}/obj";
+}
+
+sub patches ($self)
+{
+	return @{ $self->{patches} };
+}
+
+# How to run a program in the build tree; see Uncontended::Run.
+sub how ($self, %env)
+{
+	# Relative paths let the builds share their compiler cache.
+	$env{CCACHE_BASEDIR} = $self->{dir};
+	if ($self->{as_runner} && is_root())
+	{
+		$env{CCACHE_DIR} = outside_dir() . '/ccache';
+		give_to_runner($env{CCACHE_DIR}) if mkdir $env{CCACHE_DIR};
+		$env{TMPDIR} = '/tmp';
+	}
+	return (
+		dir => $self->obj,
+		as_runner => $self->{as_runner},
+		env => { DESTDIR => undef, %env });
+}
+
+sub run_step ($self, $verb, $command, %how)
+{
+	step(
+		"\u$verb $self->{name}",
+		log_path("$self->{name}-$verb"),
+		$command, $self->how, %how);
+	return;
+}
+
+sub make ($self, $verb, @targets)
+{
+	my $running = "$self->{dir}/running";
+
+	# Make removes half-written files unless it is killed outright; only then
+	# does this mark stay behind.
+	write_file($running, '');
+	my $ok = eval {
+		$self->run_step($verb, [ 'make', '-j' . jobs(), @targets ]);
+		1;
+	};
+	my $error = $@;
+	unlink $running;
+	die $error unless $ok;
+	return;
+}
+
+# What decides whether existing objects can be kept.
+sub recipe ($self)
+{
+	my ($cc) = map { /\ACC=(.*)/s } @{ $self->{options} };
+	my (undef, $compiler) = try_run([ split(' ', $cc), '--version' ]);
+
+	return join "\n", pin()->{sha256}, $self->{dir}, $>, $compiler,
+	  @{ $self->{options} };
+}
+
+sub configure ($self)
+{
+	my $mark = "$self->{dir}/configured";
+
+	sync_source($self->src, $self->patches);
+
+	my $recipe = $self->recipe . sha256_file($self->src . '/configure');
+	if (   (read_if_there($mark) // '') eq $recipe
+		&& -d $self->obj
+		&& !-e "$self->{dir}/running")
+	{
+		# A patch may have added a folder.
+		run([ 'sh', $self->src . '/config/prep_buildtree', $self->src, '.' ],
+			$self->how);
+		return;
+	}
+
+	require_packages('build', @{ $self->{options} });
+	unlink $mark, "$self->{dir}/running";
+	remove_dir($self->obj);
+	make_dir($self->obj);
+	give_to_runner($self->obj) if $self->{as_runner};
+	$self->run_step(
+		'configuring',
+		[
+			$self->src . '/configure', '--enable-option-checking=fatal',
+			@{ $self->{options} }
+		],
+		cure => 'Run "make deps", or ./configure with other options.');
+	write_file($mark, $recipe);
+	return;
+}
+
+# Run $work unless $result exists and it last succeeded on this same input.
+sub update ($self, $result, $work)
+{
+	my $mark = "$self->{dir}/built";
+	my $input = sha256_hex($self->recipe, series_digest($self->patches));
+
+	if (!-e $result || (read_if_there($mark) // '') ne $input)
+	{
+		unlink $mark;
+		$self->configure;
+		$self->make('compiling', 'world-bin');
+		$work->();
+		write_file($mark, $input);
+	}
+	return $result;
+}
+
+# Build and install in build/NAME.  Returns that folder.
+sub installed ($self)
+{
+	my $prefix = root() . "/build/$self->{name}";
+	my $stage = "$self->{dir}/stage";
+
+	return $self->update(
+		$prefix,
+		sub () {
+			remove_dir($stage);
+			$self->make('installing', 'install-world-bin', "DESTDIR=$stage");
+			write_file($stage . DEFAULT_PREFIX . '/share/patches',
+				join '', map { "$_->{name}\n" } $self->patches);
+			remove_dir($prefix);
+			run([ 'mv', $stage . DEFAULT_PREFIX, $prefix ]);
+		});
+}
+
+# Build and install where PostgreSQL's test targets look.  Returns the prefix.
+sub installed_for_tests ($self)
+{
+	return $self->update($self->obj . '/tmp_install' . DEFAULT_PREFIX,
+		sub () { $self->make('installing', 'temp-install') });
+}
+
+# Stop, naming them all, if packages of a group in scripts/deps are missing.
+sub require_packages ($group, @options)
+{
+	my ($ok, $out, $err) =
+	  try_run([ 'sh', root() . '/scripts/deps', '--verify', $group, @options ]);
+
+	die $out . $err unless $ok;
+	return;
+}
+
+1;

@@ -1,0 +1,148 @@
+package Uncontended::Check::Suites;
+
+# The test suites, and how to run each.
+#
+# A suite is a function that prepares what it needs and returns a command and
+# its options for Uncontended::Run.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use Exporter 'import';
+use List::Util qw(any uniq);
+use Uncontended::Account qw(give_to_runner);
+use Uncontended::Build;
+use Uncontended::Command qw(fail);
+use Uncontended::Files   qw(make_dir remove_dir write_file);
+use Uncontended::Project qw(root work_dir);
+use Uncontended::Run     qw(jobs run);
+use Uncontended::Scratch;
+use Uncontended::Series qw(added_files series touched_files);
+use Uncontended::Source qw(pristine_dir);
+
+our @EXPORT_OK = qw(default_suites suite is_our_test check_build tap_command);
+
+sub check_build ()
+{
+	state $build = Uncontended::Build->named('check');
+
+	$build->installed_for_tests;
+	return $build;
+}
+
+# The folders in which the patches add or change a test.
+sub patch_test_dirs ()
+{
+	return uniq map { m{\A(.+)/(?:t|sql|specs)/[^/]+\z} } touched_files(series());
+}
+
+sub default_suites ()
+{
+	my %always = map { ("src/test/$_" => 1) } qw(regress isolation);
+
+	return qw(scripts regress regress-small-wal isolation),
+	  (grep { !$always{$_} } patch_test_dirs()), qw(server);
+}
+
+sub is_our_test ($suite, $file)
+{
+	state $added = { map { $_ => 1 } added_files(series()) };
+
+	return $file =~ /\.t\z/
+	  || any { $_ eq "$suite/$file" || $suite eq 'world' && m{/\Q$file\E\z} }
+	  keys %$added;
+}
+
+# One of PostgreSQL's own test targets.
+sub make_target ($dir, $target, %env)
+{
+	my $build = check_build();
+
+	return [
+		'make', '-C', $dir, $target, 'NO_TEMP_INSTALL=yes',
+		'PROVE_FLAGS=--verbose --jobs=' . jobs()
+	  ],
+	  $build->how(TMPDIR => Uncontended::Scratch::short_tmp(), %env);
+}
+
+sub regress_with ($settings)
+{
+	my $file = work_dir() . '/extra.conf';
+
+	write_file($file, $settings);
+	return make_target('src/test/regress', 'check', TEMP_CONFIG => $file);
+}
+
+# Run test files under PostgreSQL::Test::Cluster, with the programs in $prefix.
+sub tap_command ($prefix, $files, %env)
+{
+	my $build = check_build();
+	my $dir = work_dir() . '/tap';
+
+	remove_dir($dir);
+	give_to_runner(make_dir($dir));
+	return [ qw(prove --verbose -I), $build->src . '/src/test/perl', @$files ],
+	  dir => $dir,
+	  as_runner => 1,
+	  env => {
+		PATH => "$prefix/bin:$ENV{PATH}",
+		LD_LIBRARY_PATH => "$prefix/lib",
+		PG_REGRESS => $build->obj . '/src/test/regress/pg_regress',
+		TESTDATADIR => $dir,
+		TESTLOGDIR => "$dir/log",
+		TMPDIR => Uncontended::Scratch::short_tmp(),
+		enable_injection_points => 'yes',
+		%env
+	  };
+}
+
+# Our tests of whole servers.  They run on a copy of scripts/, which the
+# server's account may be unable to read where it is.
+sub server_tests ($pattern, %env)
+{
+	state $scratch = Uncontended::Scratch->new;
+	my $stock = Uncontended::Build->named('stock')->installed;
+	my $scripts = work_dir() . '/scripts';
+
+	remove_dir($scripts);
+	run([ 'cp', '-R', root() . '/scripts', $scripts ]);
+	run([ qw(chmod -R a+rX), $scripts ]);
+	return tap_command(
+		check_build()->installed_for_tests,
+		[ glob "$scripts/t/server/$pattern.t" ],
+		STOCK_PREFIX => $scratch->reachable($stock),
+		STOCK_BUILD => work_dir() . '/stock',
+		%env);
+}
+
+sub script_tests ()
+{
+	return [ qw(prove --verbose --jobs), jobs(), 'scripts/t' ],
+	  dir => root(),
+	  env => { PRISTINE_DIR => pristine_dir() };
+}
+
+my %suites = (
+	scripts => \&script_tests,
+	regress => sub () { make_target('src/test/regress', 'check') },
+	'regress-small-wal' => sub () { regress_with("wal_buffers = 32kB\n") },
+	isolation => sub () { make_target('src/test/isolation', 'check') },
+	server => sub () { server_tests('*') },
+	world => sub () { make_target('.', 'check-world') });
+
+sub suite ($name)
+{
+	return $suites{$name} if $suites{$name};
+	return sub () { server_tests($name) }
+	  if $name =~ /\A\w+\z/ && -f root() . "/scripts/t/server/$name.t";
+	return sub () { make_target($name, 'check') }
+	  if $name =~ m{\A(?:src|contrib)/}
+	  && (-d pristine_dir() . "/$name" || any { $_ eq $name } patch_test_dirs());
+	return fail("there is no suite \"$name\"",
+		'Name one of ' . join(', ', sort keys %suites)
+		  . ', a test in scripts/t/server, or a folder such as src/test/recovery.');
+}
+
+1;

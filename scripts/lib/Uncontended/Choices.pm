@@ -1,0 +1,113 @@
+package Uncontended::Choices;
+
+# What ./configure records, and the options PostgreSQL's configure gets.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use Exporter 'import';
+use File::Spec;
+use JSON::PP;
+use List::Util qw(any);
+use Uncontended::Command qw(fail);
+use Uncontended::Files   qw(read_if_there write_file);
+use Uncontended::Project qw(root);
+use Uncontended::Run     qw(find_program try_run);
+
+our @EXPORT_OK = qw(choices parse_choices save_choices configure_options
+  user_path DEFAULT_PREFIX);
+
+sub DEFAULT_PREFIX () { return '/usr/local/pg-uncontended' }
+
+my @compiler_variables = qw(CC CFLAGS CPPFLAGS LDFLAGS LIBS PKG_CONFIG_PATH);
+my $json = JSON::PP->new->canonical->pretty;
+
+sub choices_file ()
+{
+	return root() . '/config.choices';
+}
+
+# A path as the user typed it, made absolute.
+sub user_path ($path)
+{
+	$path =~ s{\A~(?=/|\z)}{$ENV{HOME}} if $ENV{HOME};
+	return File::Spec->rel2abs($path);
+}
+
+# Turn ./configure's arguments into { prefix, tarball, patches, options }.
+sub parse_choices (@args)
+{
+	my %choices = (
+		prefix => DEFAULT_PREFIX,
+		options => [
+			map { "$_=$ENV{$_}" }
+			grep { defined $ENV{$_} } @compiler_variables
+		]);
+
+	while (defined(my $arg = shift @args))
+	{
+		if ($arg =~ /\A--(prefix|tarball)(?:=(.*))?\z/s)
+		{
+			my ($name, $value) = ($1, $2 // shift @args);
+
+			fail("--$name has no value", "Write --$name=PATH.")
+			  unless length $value;
+			$choices{$name} = user_path($value);
+		}
+		elsif ($arg =~ /\A--(exec-prefix|(?:bin|lib|include|data|dataroot)dir)\b/)
+		{
+			fail(
+				"--$1 would split the installation, and ours is one folder",
+				'Use --prefix, or "make apply PGSRC=dir" and configure that tree.'
+			);
+		}
+		elsif ($arg =~ /\A(?:--\w|[A-Z_]\w*=)/)
+		{
+			push @{ $choices{options} }, $arg;
+		}
+		else
+		{
+			fail("\"$arg\" is not an option", 'See "./configure --help".');
+		}
+	}
+	return \%choices;
+}
+
+sub save_choices ($choices)
+{
+	write_file(choices_file(), $json->encode($choices));
+	return;
+}
+
+sub choices ()
+{
+	my $saved = read_if_there(choices_file()) // return parse_choices();
+
+	return
+	  eval { $json->decode($saved) }
+	  // fail(choices_file() . ' is damaged', 'Run ./configure again.');
+}
+
+# The user's options, after ours so that theirs win.
+sub configure_options (@theirs)
+{
+	my %library = (icu => 'icu-i18n', lz4 => 'liblz4', zstd => 'libzstd');
+	my @ours = ('--prefix=' . DEFAULT_PREFIX, '--enable-depend');
+
+	push @ours, '--with-ssl=openssl'
+	  unless any { /\A--with(?:out)?-(?:open)?ssl\b/ } @theirs;
+	for my $name (sort keys %library)
+	{
+		my ($present) = try_run([ qw(pkg-config --exists), $library{$name} ]);
+		push @ours, $present ? "--with-$name" : "--without-$name";
+	}
+
+	my ($cc) = reverse map { /\ACC=(.*)/s } @theirs;
+	$cc //= find_program('gcc') ? 'gcc' : 'cc';
+	$cc = "ccache $cc" if $cc !~ /ccache/ && find_program('ccache');
+	return (@ours, (grep { !/\A(?:CC=|--without-ssl\z)/ } @theirs), "CC=$cc");
+}
+
+1;

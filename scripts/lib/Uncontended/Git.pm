@@ -1,0 +1,102 @@
+package Uncontended::Git;
+
+# The stack as git commits.  Each carries a trailer that names its patch.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use Exporter 'import';
+use File::Temp ();
+use Uncontended::Command qw(fail uninterrupted);
+use Uncontended::Files   qw(read_file);
+use Uncontended::Run     qw(run try_run);
+
+our @EXPORT_OK =
+  qw(git try_git require_idle commit_patches move_head patch_name_of);
+
+sub try_git ($dir, $args, %how)
+{
+	return try_run([ 'git', @$args ], dir => $dir, %how);
+}
+
+sub git ($dir, $args, %how)
+{
+	return run([ 'git', @$args ], dir => $dir, %how) =~ s/\n\z//r;
+}
+
+sub patch_name_of ($message)
+{
+	return $message =~ /^Stack-patch: *(\S+)/m ? "$1.patch" : undef;
+}
+
+sub require_idle ($dir)
+{
+	my $git_dir = git($dir, [qw(rev-parse --absolute-git-dir)]);
+
+	fail(
+		"git is in the middle of a rebase, merge or \"git am\" in $dir",
+		'Finish or abort it first; "git status" there says how.')
+	  if grep { -e "$git_dir/$_" }
+	  qw(rebase-merge rebase-apply MERGE_HEAD CHERRY_PICK_HEAD REVERT_HEAD);
+	return;
+}
+
+# Make one commit for each patch on top of $base, touching no file, index or
+# branch.  Returns { head }, or { failed => patch, output }.
+sub commit_patches ($dir, $base, @patches)
+{
+	my $tmp = File::Temp->newdir;
+	my %env = (GIT_INDEX_FILE => "$tmp/index");
+	my ($has_name) = try_git($dir,
+		[qw(-c user.useConfigOnly=true var GIT_COMMITTER_IDENT)]);
+	my $head = git($dir, [ 'rev-parse', "$base^{commit}" ]);
+
+	git($dir, [ 'read-tree', $head ], env => \%env);
+	for my $patch (@patches)
+	{
+		my %mail = git(
+			$dir,
+			[ 'mailinfo', "$tmp/message", "$tmp/diff" ],
+			input => $patch->{text}) =~ /^(\w+): (.*)$/mg;
+		my ($ok, undef, $err) = try_git(
+			$dir,
+			[ qw(apply --cached --whitespace=nowarn), "$tmp/diff" ],
+			env => \%env);
+		return { failed => $patch, output => $err } unless $ok;
+
+		@env{ map { "GIT_AUTHOR_$_" } qw(NAME EMAIL DATE) } =
+		  @mail{qw(Author Email Date)};
+		@env{qw(GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL)} =
+		  @mail{qw(Author Email)}
+		  unless $has_name;
+		my $tree = git($dir, ['write-tree'], env => \%env);
+		$head = git(
+			$dir,
+			[ 'commit-tree', '-p', $head, $tree ],
+			env => \%env,
+			input => "$mail{Subject}\n\n" . read_file("$tmp/message"));
+	}
+	return { head => $head };
+}
+
+# Move the current branch and its files to $commit.  Uncommitted work in other
+# files is carried along; if any is in the way, nothing happens.
+sub move_head ($dir, $commit, $reason)
+{
+	try_git($dir, [qw(update-index -q --refresh)]);
+	uninterrupted(
+		sub () {
+			my ($ok, undef, $err) =
+			  try_git($dir, [ qw(read-tree -m -u HEAD), $commit ]);
+
+			fail("uncommitted work in $dir is in the way:\n$err",
+				'Commit it, stash it or move it, and try again.')
+			  unless $ok;
+			git($dir, [ 'update-ref', '-m', $reason, 'HEAD', $commit ]);
+		});
+	return;
+}
+
+1;

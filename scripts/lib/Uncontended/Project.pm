@@ -1,0 +1,129 @@
+package Uncontended::Project;
+
+# Where the project keeps things.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use Cwd         qw(abs_path);
+use Digest::SHA qw(sha256_hex);
+use Exporter 'import';
+use Fcntl          qw(:flock);
+use File::Basename qw(dirname);
+use Uncontended::Account qw(runner_can_read);
+use Uncontended::Command qw(fail);
+use Uncontended::Files   qw(make_dir read_text remove_dir);
+
+our @EXPORT_OK = qw(root pin log_path cache_dir outside_dir work_dir
+  lock_builds clean_builds);
+
+my $root = abs_path(dirname(__FILE__) . '/../../..');
+
+sub root ()
+{
+	return $root;
+}
+
+# The pinned release, as { version, sha256 }.
+sub pin ()
+{
+	my $file = "$root/patches/upstream";
+	my %pin = read_text($file) =~ /^(\w+)\s*=\s*(\S+)/mg;
+
+	fail("$file lacks a version or a SHA-256",
+		'Restore it with "git checkout patches/upstream".')
+	  unless ($pin{version} // '') =~ /\A\d+\.\d+\z/
+	  && ($pin{sha256} // '') =~ /\A[0-9a-f]{64}\z/;
+	return \%pin;
+}
+
+sub log_path ($name)
+{
+	return "$root/build/logs/$name.log";
+}
+
+sub cache_dir ()
+{
+	my $home = $ENV{HOME} && -w $ENV{HOME} ? "$ENV{HOME}/.cache" : undef;
+
+	return ($ENV{XDG_CACHE_HOME} || $home || "$root/build")
+	  . '/pg-uncontended';
+}
+
+sub outside_path ()
+{
+	return "/var/tmp/pg-uncontended-$>";
+}
+
+sub outside_is_ours ()
+{
+	my @stat = lstat outside_path();
+
+	return @stat && -d _ && $stat[4] == $> && !($stat[2] & 022);
+}
+
+# A folder of this user's that has a plain name and that anyone can enter.
+sub outside_dir ()
+{
+	my $dir = outside_path();
+
+	chmod 0755, $dir if mkdir $dir, 0755;
+	fail("$dir is not this user's own folder", 'Have it removed.')
+	  unless outside_is_ours();
+	return $dir;
+}
+
+sub outside_work_dir ()
+{
+	return outside_path() . '/' . substr(sha256_hex($root), 0, 12);
+}
+
+# Where sources are unpacked and compiled: build/work, or a link there to a
+# folder outside when the checkout will not do.  PostgreSQL's makefiles cannot
+# take spaces or shell characters in a path, and the account that runs the
+# tests for root cannot enter a private home.
+sub work_dir ()
+{
+	state $dir = do
+	{
+		my $inside = make_dir("$root/build") . '/work';
+		my $usable =
+		  $inside =~ m{\A[\w./+-]+\z}a && runner_can_read("$root/build");
+
+		unlink $inside if -l $inside;
+		if (!$usable)
+		{
+			outside_dir();
+			remove_dir($inside);
+			symlink outside_work_dir(), $inside;
+		}
+		make_dir($usable ? $inside : outside_work_dir());
+	};
+	return $dir;
+}
+
+# Keep other commands away from the builds until this process ends.
+sub lock_builds ()
+{
+	state $lock;
+
+	return if $lock;
+	open $lock, '<', "$root/GNUmakefile"    ## no critic (RequireBriefOpen)
+	  or fail("cannot read $root/GNUmakefile: $!", 'Restore the checkout.');
+	return if flock $lock, LOCK_EX | LOCK_NB;
+	say 'Waiting for another build in this checkout to end';
+	flock $lock, LOCK_EX;
+	return;
+}
+
+sub clean_builds ()
+{
+	lock_builds();
+	remove_dir(outside_work_dir()) if outside_is_ours();
+	remove_dir("$root/build");
+	return;
+}
+
+1;

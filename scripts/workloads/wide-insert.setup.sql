@@ -1,0 +1,2 @@
+DROP TABLE IF EXISTS compare_wide;
+CREATE TABLE compare_wide (id int, payload text);
