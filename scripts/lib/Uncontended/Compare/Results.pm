@@ -97,7 +97,7 @@ sub begin ($self, $machine, $sides)
 {
 	my $data = $self->{data};
 
-	for my $side (grep { $data->{sides}{$_} } qw(base test))
+	for my $side ($self->has_begun ? qw(base test) : ())
 	{
 		my ($then, $now) = map { "$_->{version} " . ($_->{sha256} // '') }
 		  $data->{sides}{$side}, $sides->{$side};
