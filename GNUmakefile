@@ -8,8 +8,8 @@ override PGSRC := $(value PGSRC)
 override DESTDIR := $(value DESTDIR)
 export PGSRC DESTDIR
 
-.PHONY: all stock deps compare check check-world lint install apply unapply \
-	edit export clean help
+.PHONY: all stock deps compare check check-world check-compat check-aarch64 \
+	torture mutants ablate lint install apply unapply edit export clean help
 
 all: ## build the patched server in build/patched
 	@perl scripts/stack build patched
@@ -28,6 +28,22 @@ check: ## run our tests and PostgreSQL's main suites; ONLY=name picks suites
 
 check-world: ## run every test that PostgreSQL has
 	@perl scripts/check world
+
+check-compat: ## open stock's clusters, WAL and modules with ours, and the reverse
+	@perl scripts/check compat
+
+check-aarch64: ## cross-compile and run the WAL tests; needs make deps EXTRA=aarch64
+	@perl scripts/check aarch64
+
+torture: ## kill a busy server KILLS=200 times and check it; SEED=n repeats a run
+	@seed=$${SEED:-$$$$}; echo "SEED=$$seed"; \
+		KILLS=$${KILLS:-200} SEED=$$seed perl scripts/check torture
+
+mutants: ## put known faults into the C and show the test that catches each
+	@perl scripts/mutants $(ONLY)
+
+ablate: ## measure each patch's own effect; ONLY=wal/ picks patches
+	@perl scripts/ablate $(ONLY) -- $(ARGS)
 
 lint: ## run the linters and the compilers' warnings
 	@perl scripts/lint

@@ -3,9 +3,12 @@
  * covers and maps its steps to the C.
  *
  * mutant NO_FENCES: invalid end state
+ * mutant NO_FENCE_AFTER_PUBLISH: invalid end state
+ * mutant NO_FENCE_AFTER_ENQUEUE: invalid end state
  * mutant EXIT_ON_DEATH: assertion violated.*unlogged
  * mutant NO_LAP_CHECK: invalid end state
  * mutant NO_WRITE_CHECK: assertion violated
+ * mutant UNZEROED_LAST_PAGE: assertion violated.*half
  */
 
 #define SLOTS		2
@@ -15,13 +18,13 @@
 
 /*
  * Positions count half pages, so that records can share a page.  The three
- * records reach into the fifth page, two laps and a half.  The second starts
- * in mid-page, is longer than the ring, and ends on a page boundary.
+ * records fill five pages, two laps and a half.  The second is longer than
+ * the ring, and the third starts in mid-page when the ring may be full.
  */
 #define PAGE		2
 #define RING		(SLOTS * PAGE)
-#define TOTAL		9
-#define START(i)	((i) == 0 -> 0 : ((i) == 1 -> 1 : ((i) == 2 -> 6 : TOTAL)))
+#define TOTAL		10
+#define START(i)	((i) == 0 -> 0 : ((i) == 1 -> 1 : ((i) == 2 -> 7 : TOTAL)))
 
 #define Min(a, b)		((a) < (b) -> (a) : (b))
 #define PageStart(p)	((p) - (p) % PAGE)
@@ -30,12 +33,16 @@
 
 #define NONE		255
 
+#define ZEROS		0
+#define RECORD		1
+#define STALE		2
+
 /* Shared memory.  A page is known by its end, as in xlblocks. */
 byte	InitializeReserved;
 byte	InitializedUpTo;
 byte	xlblocks[SLOTS];
 byte	header[SLOTS];			/* the page that a buffer was last wiped for */
-bool	filled[RING];			/* a record's bytes are in this half page */
+byte	half[RING];				/* what each half page holds */
 byte	logWriteResult;
 byte	CurrBytePos;
 byte	insertingAt[INSERTERS] = NONE;
@@ -56,7 +63,7 @@ bool	postmasterDead;
  * memory and leaves the buffer alone.
  */
 byte	bufferedXlblocks[PROCS * SLOTS] = NONE;
-byte	bufferedWipe[PROCS * SLOTS] = NONE;
+byte	bufferedWipe[PROCS * SLOTS] = NONE; /* odd for the header alone */
 
 #define Mine(array, slot)	array[me * SLOTS + (slot)]
 #define Load(array, buffer, slot) \
@@ -80,9 +87,9 @@ inline CommitWipe(n)
 {
 	if
 	:: bufferedWipe[n] != NONE ->
-		header[(n) % SLOTS] = bufferedWipe[n];
-		filled[(n) % SLOTS * PAGE] = false;
-		filled[(n) % SLOTS * PAGE + 1] = false;
+		header[(n) % SLOTS] = PageStart(bufferedWipe[n]);
+		half[(n) % SLOTS * PAGE] = (bufferedWipe[n] % PAGE -> STALE : ZEROS);
+		half[(n) % SLOTS * PAGE + 1] = half[(n) % SLOTS * PAGE];
 		bufferedWipe[n] = NONE
 	:: else
 	fi
@@ -150,12 +157,18 @@ inline Claim(wanted)
 	}
 }
 
+#ifdef UNZEROED_LAST_PAGE
+#define Covered(page)	((page) >= pos && (page) < last)
+#else
+#define Covered(page)	((page) >= pos && (page) + PAGE < last)
+#endif
+
 /* InitXLogPages() */
 inline InitPages()
 {
 	do
 	:: atomic { from < to -> Mine(bufferedXlblocks, Slot(from)) = 0; Drain();
-				Mine(bufferedWipe, Slot(from)) = from + PAGE }
+				Mine(bufferedWipe, Slot(from)) = from + PAGE + Covered(from) }
 	   atomic { Drain(); Mine(bufferedXlblocks, Slot(from)) = from + PAGE;
 				from = from + PAGE }
 	:: else -> break
@@ -194,7 +207,14 @@ inline Broadcast()
 inline Advance()
 {
 	do
-	:: atomic { FullBarrier(); from = InitializedUpTo; to = from }
+	:: atomic
+	   {
+#ifndef NO_FENCE_AFTER_PUBLISH
+		   FullBarrier();
+#endif
+		   from = InitializedUpTo;
+		   to = from
+	   }
 	   do
 	   :: atomic { IsPublished(to) -> to = to + PAGE }
 	   :: atomic { !IsPublished(to) && to != from -> break }
@@ -221,7 +241,13 @@ inline Wait(upto)
 	do
 	:: atomic { InitializedUpTo >= upto -> break }
 	:: InitializedUpTo < upto ->
-		atomic { target[me] = upto; FullBarrier() }
+		atomic
+		{
+			target[me] = upto;
+#ifndef NO_FENCE_AFTER_ENQUEUE
+			FullBarrier()
+#endif
+		}
 		if
 		:: InitializedUpTo >= upto ->
 			/* Dequeue ourselves or, if a waker did, absorb its post. */
@@ -260,7 +286,8 @@ inline Write(unit)
 	:: Finished(logWriteResult - logWriteResult % unit + unit) ->
 		assert(xlblocks[Slot(logWriteResult)] == PageStart(logWriteResult) + PAGE);
 		assert(header[Slot(logWriteResult)] == PageStart(logWriteResult) + PAGE);
-		assert(filled[logWriteResult % RING]);
+		assert(half[logWriteResult % RING] == RECORD);
+		assert(half[PageStart(logWriteResult) % RING + 1] != STALE);
 		logWriteResult++
 	:: else -> break
 	od;
@@ -291,7 +318,7 @@ active [INSERTERS] proctype Inserter()
 		   pos < last && IsPublished(PageStart(pos)) ->
 		   Drain();
 		   assert(header[Slot(pos)] == PageStart(pos) + PAGE);
-		   filled[pos % RING] = true;
+		   half[pos % RING] = RECORD;
 		   pos++
 	   }
 
@@ -354,6 +381,7 @@ release:
 active proctype WalWriter()
 {
 	byte	me = WRITER;
+	byte	pos, last;			/* it has no record */
 	byte	from, to, reached;
 	bool	claimed;
 
@@ -381,7 +409,7 @@ active proctype Reader()
 end:
 	do
 	:: logWriteResult > PAGE && xlblocks[1] == 2 * PAGE ->
-		right = header[1] == 2 * PAGE && filled[PAGE];
+		right = header[1] == 2 * PAGE && half[PAGE] == RECORD;
 		atomic { assert(right || xlblocks[1] != 2 * PAGE); right = false }
 	od
 }

@@ -12,7 +12,7 @@ use Digest::SHA qw(sha256_hex);
 use Uncontended::Account qw(give_to_runner is_root);
 use Uncontended::Choices qw(choices configure_options DEFAULT_PREFIX);
 use Uncontended::Files
-  qw(make_dir read_if_there remove_dir sha256_file write_file);
+  qw(make_dir read_file read_if_there remove_dir sha256_file write_file);
 use Uncontended::Project
   qw(lock_builds log_path outside_dir pin root work_dir);
 use Uncontended::Run    qw(jobs run step try_run);
@@ -32,11 +32,16 @@ sub new ($class, %args)
 
 	my $dir = work_dir() . "/$args{name}";
 	my @theirs = $args{alone} ? () : @{ choices()->{options} };
+	my $patches = $args{patches} // [ series() ];
+
+	# Stock's configure does not know the option that one of our patches adds.
+	@theirs = grep { !/\A--with-lwlock-padding/ } @theirs
+	  unless grep { $_->{name} eq 'locks/padding-option.patch' } @$patches;
 
 	return bless {
 		%args,
 		dir => $dir,
-		patches => $args{patches} // [ series() ],
+		patches => $patches,
 		options => [ configure_options(@theirs, @{ $args{options} // [] }) ],
 	}, $class;
 }
@@ -179,8 +184,9 @@ sub update ($self, $result, $work)
 	return $result;
 }
 
-# Build and install in build/NAME.  Returns that folder.
-sub installed ($self)
+# Build and install in build/NAME, with any test modules whose folders are
+# given.  Returns that installation.
+sub installed ($self, @modules)
 {
 	my $prefix = root() . "/build/$self->{name}";
 	my $stage = "$self->{dir}/stage";
@@ -190,6 +196,8 @@ sub installed ($self)
 		sub () {
 			remove_dir($stage);
 			$self->make('installing', 'install-world-bin', "DESTDIR=$stage");
+			$self->make('installing', '-C', $_, 'install', "DESTDIR=$stage")
+			  for @modules;
 			write_file($stage . DEFAULT_PREFIX . '/share/patches',
 				join '', map { "$_->{name}\n" } $self->patches);
 			remove_dir($prefix);
@@ -202,6 +210,20 @@ sub installed_for_tests ($self)
 {
 	return $self->update($self->obj . '/tmp_install' . DEFAULT_PREFIX,
 		sub () { $self->make('installing', 'temp-install') });
+}
+
+# Edit one source file and put the resulting server where the tests look.  The
+# next build undoes this.
+sub alter_server ($self, $file, $edit)
+{
+	my $path = $self->src . "/$file";
+
+	unlink "$self->{dir}/built";
+	sync_source($self->src, $self->patches);
+	write_file($path, $edit->(read_file($path)));
+	$self->make('compiling', qw(-C src/backend install-bin),
+		'DESTDIR=' . $self->obj . '/tmp_install');
+	return;
 }
 
 # Stop, naming them all, if packages of a group in scripts/deps are missing.

@@ -40,7 +40,7 @@ sub run_client ($self, $server, $command)
 
 	$server->failed("$command->[0] failed", first_lines($err || $out))
 	  unless $ok;
-	return ($out, $after[2] + $after[3] - $before[2] - $before[3]);
+	return ($out, ($after[2] - $before[2]) + ($after[3] - $before[3]));
 }
 
 # A thousand clients can all report the same error.

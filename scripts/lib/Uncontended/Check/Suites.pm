@@ -14,6 +14,7 @@ use Exporter 'import';
 use List::Util qw(any uniq);
 use Uncontended::Account qw(give_to_runner);
 use Uncontended::Build;
+use Uncontended::Check::Aarch64 qw(emulated_prefix);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(make_dir remove_dir write_file);
 use Uncontended::Project qw(root work_dir);
@@ -22,13 +23,13 @@ use Uncontended::Scratch;
 use Uncontended::Series qw(added_files series touched_files);
 use Uncontended::Source qw(pristine_dir);
 
-our @EXPORT_OK = qw(default_suites suite is_our_test check_build tap_command);
+our @EXPORT_OK = qw(default_suites suite is_our_test check_build make_target);
 
 sub check_build ()
 {
 	state $build = Uncontended::Build->named('check');
+	state $built = $build->installed_for_tests;
 
-	$build->installed_for_tests;
 	return $build;
 }
 
@@ -43,7 +44,7 @@ sub default_suites ()
 	my %always = map { ("src/test/$_" => 1) } qw(regress isolation);
 
 	return qw(scripts regress regress-small-wal isolation),
-	  (grep { !$always{$_} } patch_test_dirs()), qw(server);
+	  (grep { !$always{$_} } patch_test_dirs()), qw(server compare);
 }
 
 sub is_our_test ($suite, $file)
@@ -98,12 +99,18 @@ sub tap_command ($prefix, $files, %env)
 	  };
 }
 
+sub optimised_builds ()
+{
+	return map { ("\U$_\E_PREFIX" => Uncontended::Build->named($_)->installed) }
+	  qw(stock patched);
+}
+
 # Our tests of whole servers.  They run on a copy of scripts/, which the
 # server's account may be unable to read where it is.
-sub server_tests ($pattern, %env)
+sub server_tests ($pattern)
 {
 	state $scratch = Uncontended::Scratch->new;
-	my $stock = Uncontended::Build->named('stock')->installed;
+	my %prefixes = optimised_builds();
 	my $scripts = work_dir() . '/scripts';
 
 	remove_dir($scripts);
@@ -112,20 +119,31 @@ sub server_tests ($pattern, %env)
 	return tap_command(
 		check_build()->installed_for_tests,
 		[ glob "$scripts/t/server/$pattern.t" ],
-		STOCK_PREFIX => $scratch->reachable($stock),
-		STOCK_BUILD => work_dir() . '/stock',
-		%env);
+		map { $_ => $scratch->reachable($prefixes{$_}) } keys %prefixes);
 }
 
-sub script_tests ()
+# Tests that run as whoever ran make.
+sub script_tests ($dir, $jobs, %env)
 {
-	return [ qw(prove --verbose --jobs), jobs(), 'scripts/t' ],
-	  dir => root(),
-	  env => { PRISTINE_DIR => pristine_dir() };
+	return [ qw(prove --verbose --jobs), $jobs, $dir ], dir => root(), env => \%env;
+}
+
+# Emulation shows that the code builds and runs there.  It runs with the
+# host's memory ordering, so it says nothing about barriers; the model does.
+sub aarch64_tests ()
+{
+	my $build = check_build();
+	my @modules = map { "src/test/modules/test_$_" } qw(pause crit_cv wal_buffers);
+
+	return tap_command(
+		emulated_prefix($build->installed_for_tests, @modules),
+		[ map { glob $build->src . "/$_/t/*.pl" } @modules[ 1, 2 ] ]);
 }
 
 my %suites = (
-	scripts => \&script_tests,
+	scripts => sub () { pristine_dir(); script_tests('scripts/t', jobs()) },
+	compare => sub () { script_tests('scripts/t/compare', 1, optimised_builds()) },
+	aarch64 => \&aarch64_tests,
 	regress => sub () { make_target('src/test/regress', 'check') },
 	'regress-small-wal' => sub () { regress_with("wal_buffers = 32kB\n") },
 	isolation => sub () { make_target('src/test/isolation', 'check') },

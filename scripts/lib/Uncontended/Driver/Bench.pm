@@ -117,10 +117,9 @@ sub sysbench ($self, $clients, $seconds)
 	};
 }
 
-# Like timed, and also steady_cpu_us: the cost between the third and the fifth
-# progress report, which leaves out connecting, preparing and disconnecting.
-# The run has to use one thread, and to last for six seconds.
-sub steady ($self, $driver, @options)
+# Run pgbench with progress reports.  Returns what timed does, and for each
+# report { time, tps, lag_ms, cpu_ns }, the last being its CPU time so far.
+sub follow ($self, $driver, @options)
 {
 	my $command = $self->command($driver, [], @options,
 		qw(--progress=1 --progress-timestamp));
@@ -132,25 +131,50 @@ sub steady ($self, $driver, @options)
 	close $writer;
 	while (my $line = <$reader>)
 	{
+		my %report;
+
 		$output .= $line;
-		my ($time, $tps) = $line =~ /\Aprogress: (\S+) s, (\S+) tps/ or next;
-		my ($cpu_ns) = split ' ', read_file("/proc/$pid/schedstat");
-		push @reports, { time => $time, tps => $tps, cpu_ns => $cpu_ns };
+		@report{qw(time tps lag_ms)} =
+		  $line =~ /\Aprogress: (\S+) s, (\S+) tps(?:.* lag (\S+))?/
+		  or next;
+		($report{cpu_ns}) = split ' ', read_file("/proc/$pid/schedstat");
+		push @reports, \%report;
 	}
 	waitpid $pid, 0;
-	$self->{server}->failed(
-		'pgbench failed or ended too soon',
-		Uncontended::Pgbench::first_lines($output)
-	) if $? != 0 || @reports < 5;
+	$self->{server}
+	  ->failed('pgbench failed', Uncontended::Pgbench::first_lines($output))
+	  if $? != 0;
 
-	my $run =
-	  $self->digest($command, $output, sum((times)[ 2, 3 ]) - $cpu_before);
-	my $transactions = sum
-	  map {
-		$reports[$_]{tps} * ($reports[$_]{time} - $reports[ $_ - 1 ]{time})
-	  } 3, 4;
-	my $cpu_us = ($reports[4]{cpu_ns} - $reports[2]{cpu_ns}) / 1000;
-	return { %$run, steady_cpu_us => $cpu_us / $transactions };
+	return $self->digest($command, $output, sum((times)[ 2, 3 ]) - $cpu_before),
+	  @reports;
+}
+
+# Like timed, for a run in one thread that should settle at $tps.  Adds
+# { steady_cpu_us, lag_us } over the seconds that were within 5% of that, which
+# leaves out connecting, catching up afterwards, and disconnecting.
+sub steady ($self, $driver, $tps, @options)
+{
+	my ($run, @reports) = $self->follow($driver, @options);
+	my ($transactions, $cpu_us, $lag_us) = (0, 0, 0);
+
+	for my $i (grep { abs($reports[$_]{tps} / $tps - 1) <= 0.05 } 1 .. $#reports)
+	{
+		my ($from, $to) = @reports[ $i - 1, $i ];
+		my $count = $to->{tps} * ($to->{time} - $from->{time});
+
+		$transactions += $count;
+		$cpu_us += ($to->{cpu_ns} - $from->{cpu_ns}) / 1000;
+		$lag_us += $count * 1000 * ($to->{lag_ms} // 0);
+	}
+	fail("the run never settled at $tps tps",
+		'Try again when the machine has nothing else to do.')
+	  unless $transactions;
+
+	return {
+		%$run,
+		steady_cpu_us => $cpu_us / $transactions,
+		lag_us => $lag_us / $transactions
+	};
 }
 
 # Returns { empty_reads, calls }, per 100 transactions.

@@ -128,9 +128,12 @@ sub instructions ($bench)
 sub rate ($bench)
 {
 	my $side = sub ($driver, $clients) {
+
+		# A thousand new sessions take a while to settle.
+		my @size = size($clients, $clients == 8 ? 16_000 : 35_000);
+
 		return "$driver $clients" => sub () {
-			$bench->steady($driver, @select, '--rate=5000',
-				size($clients, 30_000));
+			$bench->steady($driver, 5000, @select, '--rate=5000', @size);
 		};
 	};
 	my $runs = interleave(5,
@@ -143,23 +146,23 @@ sub rate ($bench)
 	  $row->('stock 1000', 'patched 1000', 'cpu_us', ', whole run'),
 	  $row->('stock 8', 'patched 8'),
 	  $row->('stock 8', 'stock 1000'),
-	  $row->('patched 8', 'patched 1000');
+	  $row->('patched 8', 'patched 1000'),
+	  $row->('stock 8', 'patched 8', 'lag_us', ', schedule lag');
 }
 
 sub waiting ($bench)
 {
-	my $script = $bench->script('waiting',
-		"\\set ms random(100, 300)\nSELECT pg_sleep(:ms / 1000.0);\n");
-	my $runs = interleave(
-		4,
-		drivers(
-			$bench, 'steady',
-			[qw(stock patched portable)], $script,
-			'--protocol=prepared', size(1000, 32_000)));
+	my @options = (
+		'--protocol=prepared',
+		size(1000, 30_000),
+		$bench->script(
+			'waiting',
+			"\\set ms random(100, 300)\nSELECT pg_sleep(:ms / 1000.0);\n"));
+	my $runs = interleave(4,
+		drivers($bench, 'steady', [qw(portable patched)], 4900, @options));
 
-	return map {
-		compare("patched / $_", 'steady_cpu_us', @$runs{ $_, 'patched' })
-	} qw(stock portable);
+	return compare('epoll / portable',
+		'steady_cpu_us', @$runs{qw(portable patched)});
 }
 
 sub against_stock ($bench, $label, $rounds, @options)

@@ -20,7 +20,7 @@ our @EXPORT_OK = qw(aligned figure settings_text cell_label ratio_text
 sub figure ($number)
 {
 	return '-' unless defined $number;
-	return '0' if $number == 0;
+	return '0' if $number < 0.0005;
 	return sprintf '%.*f', max(0, 2 - POSIX::floor(log($number) / log 10)), $number;
 }
 

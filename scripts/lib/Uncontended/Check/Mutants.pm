@@ -1,0 +1,89 @@
+package Uncontended::Check::Mutants;
+
+# Faults to put back into the C, and the test that must catch each.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use Exporter 'import';
+our @EXPORT_OK = qw(mutants);
+
+my $ring = 'src/backend/access/transam/xlogring.c';
+my $xlog = 'src/backend/access/transam/xlog.c';
+my $cv = 'src/backend/storage/lmgr/crit_condition_variable.c';
+my $wal_tests = 'src/test/modules/test_wal_buffers/t';
+
+# "edits" lists a file, then pairs of old and new text.  "caught" must match
+# the failing test's output.
+my @mutants = (
+	{
+		name => 'exit-on-postmaster-death',
+		fault => "upstream's second: the wait exits when the postmaster dies",
+		test => "$wal_tests/003_postmaster_death.pl",
+		caught => qr/^not ok.*has not reached disk without its WAL/m,
+		edits => [
+			$ring,
+			'#include "storage/shmem.h"' =>
+			  qq{#include "storage/condition_variable.h"\n#include "storage/shmem.h"},
+			"XLogRingWait(XLogRecPtr upto)\n{" => <<'END' ],
+XLogRingWait(XLogRecPtr upto)
+{
+	static ConditionVariable ordinary;
+
+	ConditionVariableInit(&ordinary);
+	while (pg_atomic_read_u64(&Ring->InitializedUpTo) < upto)
+		ConditionVariableTimedSleep(&ordinary, 1000, WAIT_EVENT_WAL_BUFFER_INIT);
+	ConditionVariableCancelSleep();
+END
+	},
+	{
+		name => 'two-claims-on-a-buffer',
+		fault => "upstream's first: a claim may lap one that is unfinished",
+		test => "$wal_tests/002_races.pl",
+		caught => qr/^not ok.*later inserter waits|process ended prematurely/m,
+		edits => [ $ring, 'Min(wanted, released + RingPages * XLOG_BLCKSZ)' => 'Max(wanted, released)' ],
+	},
+	{
+		name => 'no-lap-check',
+		fault => 'a buffer is reused before InitializedUpTo has passed it',
+		test => "$wal_tests/002_races.pl",
+		caught => qr/^not ok.*laps a paused WAL writer/m,
+		edits => [ $ring, 'Min(XLogPageStart(written), initialized)' => 'XLogPageStart(written)' ],
+	},
+	{
+		name => 'lost-wake-up',
+		fault => 'a waiter does not look again after it has queued',
+		test => 'src/test/modules/test_crit_cv/t/001_crit_cv.pl',
+		caught => qr/timed out/,
+		edits => [ $cv, 'pg_atomic_read_u64(counter) >= target &&' => 'false &&' ],
+	},
+	{
+		name => 'unready-first-page',
+		fault => "claiming a record's later pages is taken to cover its first",
+		test => "$wal_tests/002_races.pl",
+		caught => qr/^not ok.*still waits for its first|process ended prematurely/m,
+		edits => [ $xlog, 'start < pageEnd && pageEnd <= end' => 'pageEnd <= end' ],
+	},
+	{
+		name => 'unzeroed-padding',
+		fault => "a record's last page is not zeroed",
+		test => "$wal_tests/001_boundaries.pl",
+		caught => qr/^not ok.*with zeros/m,
+		edits => [ $xlog, 'NewPageEndPtr < fillsTo' => 'NewPageEndPtr <= fillsTo' ],
+	},
+	{
+		name => 'torn-read',
+		fault => 'a reader is not told that its page is being replaced',
+		test => "$wal_tests/002_races.pl",
+		caught => qr/^not ok.*page went meanwhile/m,
+		edits => [ $xlog, "\t\t\tbreak;\n\n\t\tpdst += npagebytes;" => "\t\t\t(void) 0;\n\n\t\tpdst += npagebytes;" ],
+	});
+
+sub mutants ()
+{
+	return @mutants;
+}
+
+1;
