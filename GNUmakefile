@@ -9,7 +9,7 @@ override DESTDIR := $(value DESTDIR)
 export PGSRC DESTDIR
 
 .PHONY: all stock deps compare check check-world check-compat check-aarch64 \
-	torture mutants ablate lint install apply unapply edit export clean help
+	torture stress mutants ablate counts lint install apply unapply edit export clean help
 
 all: ## build the patched server in build/patched
 	@perl scripts/stack build patched
@@ -39,11 +39,17 @@ torture: ## kill a busy server KILLS=200 times and check it; SEED=n repeats a ru
 	@seed=$${SEED:-$$$$}; echo "SEED=$$seed"; \
 		KILLS=$${KILLS:-200} SEED=$$seed perl scripts/check torture
 
+stress: ## 500 concurrent index builds, then a minute of bank transfers
+	@ROUNDS=500 DURATION=60 perl scripts/check concurrent_index bank
+
 mutants: ## put known faults into the C and show the test that catches each
 	@perl scripts/mutants $(ONLY)
 
 ablate: ## measure each patch's own effect; ONLY=wal/ picks patches
 	@perl scripts/ablate $(ONLY) -- $(ARGS)
+
+counts: ## count a query's locks, system calls and instructions; needs EXTRA=measure
+	@perl scripts/counts
 
 lint: ## run the linters and the compilers' warnings
 	@perl scripts/lint

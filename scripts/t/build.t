@@ -69,6 +69,8 @@ like(read_file($server), qr/--with-extra CFLAGS=-O3/, 'and are passed through');
 my $installed = $toy->tmp . '/dest dir/opt/a b';
 $toy->make('install', 'DESTDIR=' . $toy->tmp . '/dest dir');
 ok(-x "$installed/bin/postgres", 'install honours the prefix and DESTDIR');
+like($toy->command([ "$installed/bin/pgbench-compare", '--help' ]), qr/\Aok.*wal-1m/s,
+	'and brings pgbench-compare');
 unlink "$installed/share/patches";
 like($toy->make('install', 'DESTDIR=' . $toy->tmp . '/dest dir'),
 	qr/\Afailed.*we did not install/s, "and leaves someone else's server alone");

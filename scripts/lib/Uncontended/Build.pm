@@ -24,6 +24,7 @@ use Uncontended::Source qw(sync_source);
 #   patches    defaults to the series
 #   options    for configure, after the user's
 #   alone      leave the user's options out
+#   extension  add contrib/pg_contention
 #   as_runner  tests will write in the tree, so it belongs to their account
 sub new ($class, %args)
 {
@@ -50,9 +51,10 @@ sub new ($class, %args)
 sub named ($class, $name, %args)
 {
 	my %known = (
-		stock => [ patches => [] ],
-		patched => [],
+		stock => [ patches => [], extension => 1 ],
+		patched => [ extension => 1 ],
 		check => [
+			extension => 1,
 			as_runner => 1,
 			options => [
 				qw(--enable-cassert --enable-tap-tests),
@@ -167,11 +169,40 @@ sub configure ($self)
 	return;
 }
 
+sub extension_files ()
+{
+	my $dir = root() . '/contrib/pg_contention';
+
+	opendir my $list, $dir or return;
+	return { map { $_ => read_file("$dir/$_") }
+		  grep { /\A(?:Makefile|.*\.(?:[ch]|control|sql))\z/ } readdir $list };
+}
+
+sub extension_digest ()
+{
+	my $files = extension_files() // {};
+
+	return sha256_hex(%$files{ sort keys %$files });
+}
+
+sub install_extension ($self, $prefix)
+{
+	my $files = $self->{extension} && extension_files() or return;
+	my $dir = "$self->{dir}/extension";
+
+	remove_dir($dir);
+	write_file("$dir/$_", $files->{$_}) for keys %$files;
+	give_to_runner($dir) if $self->{as_runner};
+	$self->make('extending', '-C', $dir, 'install', "PG_CONFIG=$prefix/bin/pg_config");
+	return;
+}
+
 # Run $work unless $result exists and it last succeeded on this same input.
 sub update ($self, $result, $work)
 {
 	my $mark = "$self->{dir}/built";
-	my $input = sha256_hex($self->recipe, series_digest($self->patches));
+	my $input = sha256_hex($self->recipe, series_digest($self->patches),
+		$self->{extension} ? extension_digest() : ());
 
 	if (!-e $result || (read_if_there($mark) // '') ne $input)
 	{
@@ -198,6 +229,7 @@ sub installed ($self, @modules)
 			$self->make('installing', 'install-world-bin', "DESTDIR=$stage");
 			$self->make('installing', '-C', $_, 'install', "DESTDIR=$stage")
 			  for @modules;
+			$self->install_extension($stage . DEFAULT_PREFIX);
 			write_file($stage . DEFAULT_PREFIX . '/share/patches',
 				join '', map { "$_->{name}\n" } $self->patches);
 			remove_dir($prefix);
@@ -208,8 +240,14 @@ sub installed ($self, @modules)
 # Build and install where PostgreSQL's test targets look.  Returns the prefix.
 sub installed_for_tests ($self)
 {
-	return $self->update($self->obj . '/tmp_install' . DEFAULT_PREFIX,
-		sub () { $self->make('installing', 'temp-install') });
+	my $prefix = $self->obj . '/tmp_install' . DEFAULT_PREFIX;
+
+	return $self->update(
+		$prefix,
+		sub () {
+			$self->make('installing', 'temp-install');
+			$self->install_extension($prefix);
+		});
 }
 
 # Edit one source file and put the resulting server where the tests look.  The

@@ -76,11 +76,25 @@ sub start ($self, @settings)
 	$self->stop;
 	$self->{scratch}->file("$self->{name}/postgresql.auto.conf", $conf);
 	unlink $self->{log};
-	$self->pg_ctl('start', "--log=$self->{log}")
+	$self->pg_ctl('start', "--log=$self->{log}", @{ $self->{wrapper} // [] })
 	  or fail("the $self->{name} server did not start:\n" . log_tail($self->{log}, 8),
 		'Check the settings named there.');
 	$self->{conf} = $conf;
 	return $self;
+}
+
+# From the next start, run the server under this shell command, or under none.
+sub run_under ($self, $tool)
+{
+	delete $self->{wrapper};
+	return unless defined $tool;
+
+	my $path = $self->{scratch}->file("$self->{name}.sh", qq{#!/bin/sh\nexec $tool "\$SERVER" "\$@"\n});
+
+	chmod 0755, $path;
+	$self->{env}{SERVER} = "$self->{prefix}/bin/postgres";
+	$self->{wrapper} = [ '-p', $path ];
+	return;
 }
 
 sub stop ($self)

@@ -11,17 +11,24 @@ use Exporter 'import';
 use File::Find qw(find);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(make_dir read_file write_file);
+use Uncontended::Project qw(root);
 
 our @EXPORT_OK = qw(install_server);
+
+sub link_to ($target, $path)
+{
+	unlink $path;
+	symlink $target, $path
+	  or fail("cannot create $path: $!", 'Check the permissions there.');
+	return;
+}
 
 # Files are replaced by renaming, so a running server keeps the ones it has.
 sub copy_entry ($from, $to)
 {
 	if (-l $from)
 	{
-		unlink $to;
-		symlink readlink $from, $to
-		  or fail("cannot create $to: $!", 'Check the permissions there.');
+		link_to(readlink $from, $to);
 	}
 	elsif (-d $from)
 	{
@@ -35,20 +42,27 @@ sub copy_entry ($from, $to)
 	return;
 }
 
+sub copy_tree ($from, $to)
+{
+	my $copy = sub () { copy_entry($_, $to . substr $_, length $from) };
+
+	find({ no_chdir => 1, wanted => $copy }, $from);
+	return;
+}
+
 sub install_server ($from, $prefix)
 {
+	my $tool = 'share/pgbench-compare';
+
 	fail("$prefix holds a PostgreSQL that we did not install",
 		'Choose another folder with "./configure --prefix=DIR".')
 	  if -e "$prefix/bin/postgres" && !-e "$prefix/share/patches";
 
 	umask 022;
 	copy_entry("$from/share/patches", "$prefix/share/patches");
-	find(
-		{
-			no_chdir => 1,
-			wanted => sub () { copy_entry($_, $prefix . substr $_, length $from) }
-		},
-		$from);
+	copy_tree($from, $prefix);
+	copy_tree(root() . "/scripts/$_", "$prefix/$tool/$_") for qw(compare lib workloads);
+	link_to("../$tool/compare", "$prefix/bin/pgbench-compare");
 	say "Installed in $prefix";
 	return;
 }

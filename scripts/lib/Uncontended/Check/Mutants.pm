@@ -14,6 +14,8 @@ my $ring = 'src/backend/access/transam/xlogring.c';
 my $xlog = 'src/backend/access/transam/xlog.c';
 my $cv = 'src/backend/storage/lmgr/crit_condition_variable.c';
 my $wal_tests = 'src/test/modules/test_wal_buffers/t';
+my $read_tests = 'src/test/modules/test_read_path/t';
+my $snapshots = 'src/backend/storage/ipc/snapreuse.c';
 
 # "edits" lists a file, then pairs of old and new text.  "caught" must match
 # the failing test's output.
@@ -79,6 +81,48 @@ END
 		test => "$wal_tests/002_races.pl",
 		caught => qr/^not ok.*page went meanwhile/m,
 		edits => [ $xlog, "\t\t\tbreak;\n\n\t\tpdst += npagebytes;" => "\t\t\t(void) 0;\n\n\t\tpdst += npagebytes;" ],
+	},
+	{
+		name => 'vxid-swap-ignored',
+		fault => 'a waiter moves the lock of a transaction that has ended',
+		test => 'src/test/modules/test_lazy_vxid/t/001_races.pl',
+		caught => qr/timed out/,
+		edits => [ 'src/backend/storage/lmgr/lock.c', 'running = VXIDLockLeaveFastPath' => '(void) VXIDLockLeaveFastPath' ],
+	},
+	{
+		name => 'snapshot-not-rechecked',
+		fault => 'a snapshot is reused without a second look at the count',
+		test => "$read_tests/001_snapshot.pl",
+		caught => qr/^not ok.*takes a new snapshot/m,
+		edits => [ $snapshots, 'if (NothingCompletedSince(snapshot) &&' => 'if (true &&' ],
+	},
+	{
+		name => 'stale-xmin-trusted',
+		fault => 'a tentative xmin is taken at face value',
+		test => "$read_tests/001_snapshot.pl",
+		caught => qr/^not ok.*stale xmin is not shown/m,
+		edits => [ $snapshots, 'if (seen == XMIN_TENTATIVE &&' => 'if (false &&' ],
+	},
+	{
+		name => 'size-before-generation',
+		fault => "a relation's generation is read after its size",
+		test => "$read_tests/002_sizes.pl",
+		caught => qr/^not ok.*on the primary follows/m,
+		edits => [
+			'src/backend/storage/smgr/smgrsize.c',
+			'estimate_generation = generation;' =>
+			  'estimate_generation = pg_atomic_read_u64(GenerationOf(reln->smgr_rlocator.locator));'
+		],
+	},
+	{
+		name => 'root-not-rechecked',
+		fault => "a buffer's tag is not compared again once it is pinned",
+		test => "$read_tests/003_root.pl",
+		caught => qr/^not ok.*between the look and the pin|process ended prematurely/m,
+		edits => [
+			'src/backend/storage/buffer/bufmgr.c',
+			"pg_read_barrier();\n\t\tif (BufferTagsEqual(&tag, &bufHdr->tag))" => 'if (true)'
+		],
 	});
 
 sub mutants ()

@@ -44,7 +44,8 @@ sub default_suites ()
 	my %always = map { ("src/test/$_" => 1) } qw(regress isolation);
 
 	return qw(scripts regress regress-small-wal isolation),
-	  (grep { !$always{$_} } patch_test_dirs()), qw(server compare);
+	  (grep { !$always{$_} } patch_test_dirs()), 
+	  qw(extension extension-patched extension-stock server compare);
 }
 
 sub is_our_test ($suite, $file)
@@ -105,21 +106,52 @@ sub optimised_builds ()
 	  qw(stock patched);
 }
 
-# Our tests of whole servers.  They run on a copy of scripts/, which the
-# server's account may be unable to read where it is.
-sub server_tests ($pattern)
+# A copy of one of our folders: the server's account may be unable to read it
+# where it is.
+sub readable_copy ($name)
+{
+	my $copy = work_dir() . '/' . $name =~ tr{/}{-}r;
+
+	remove_dir($copy);
+	run([ 'cp', '-R', root() . "/$name", $copy ]);
+	run([ qw(chmod -R a+rX), $copy ]);
+	return $copy;
+}
+
+sub reachable ($prefix)
 {
 	state $scratch = Uncontended::Scratch->new;
-	my %prefixes = optimised_builds();
-	my $scripts = work_dir() . '/scripts';
 
-	remove_dir($scripts);
-	run([ 'cp', '-R', root() . '/scripts', $scripts ]);
-	run([ qw(chmod -R a+rX), $scripts ]);
+	return $scratch->reachable($prefix);
+}
+
+# Our tests of whole servers.
+sub server_tests ($pattern)
+{
+	my %prefixes = optimised_builds();
+
 	return tap_command(
 		check_build()->installed_for_tests,
-		[ glob "$scripts/t/server/$pattern.t" ],
-		map { $_ => $scratch->reachable($prefixes{$_}) } keys %prefixes);
+		[ glob readable_copy('scripts') . "/t/server/$pattern.t" ],
+		map { $_ => reachable($prefixes{$_}) } keys %prefixes);
+}
+
+sub extension_tap ($prefix)
+{
+	return tap_command(reachable($prefix),
+		[ glob readable_copy('contrib/pg_contention') . '/t/*.pl' ]);
+}
+
+sub extension_regress ()
+{
+	my $dir = readable_copy('contrib/pg_contention');
+	my (undef, %how) = tap_command(check_build()->installed_for_tests, []);
+
+	return [
+		$how{env}{PG_REGRESS}, '--bindir=', "--inputdir=$dir",
+		'--temp-instance=instance', "--temp-config=$dir/pg_contention.conf",
+		'pg_contention'
+	], %how;
 }
 
 # Tests that run as whoever ran make.
@@ -144,6 +176,9 @@ my %suites = (
 	scripts => sub () { pristine_dir(); script_tests('scripts/t', jobs()) },
 	compare => sub () { script_tests('scripts/t/compare', 1, optimised_builds()) },
 	aarch64 => \&aarch64_tests,
+	extension => \&extension_regress,
+	'extension-patched' => sub () { extension_tap(check_build()->installed_for_tests) },
+	'extension-stock' => sub () { extension_tap(Uncontended::Build->named('stock')->installed) },
 	regress => sub () { make_target('src/test/regress', 'check') },
 	'regress-small-wal' => sub () { regress_with("wal_buffers = 32kB\n") },
 	isolation => sub () { make_target('src/test/isolation', 'check') },

@@ -1,0 +1,19 @@
+# contrib/pg_contention/Makefile
+
+PGFILEDESC = "pg_contention - sample waits and count lock acquisitions"
+
+MODULE_big = pg_contention
+OBJS = bench.o lwlocks.o pg_contention.o waits.o
+
+EXTENSION = pg_contention
+DATA = pg_contention--1.0.sql
+
+# The server must have pg_contention in shared_preload_libraries.
+REGRESS = pg_contention
+TAP_TESTS = 1
+
+PG_CONFIG = pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+$(OBJS): pg_contention.h

@@ -1,0 +1,126 @@
+/*-------------------------------------------------------------------------
+ *
+ * lwlocks.c
+ *	  The server's LWLock counters, as a view.
+ *
+ * Portions Copyright (c) 2026, the pg-uncontended developers
+ *
+ * IDENTIFICATION
+ *	  contrib/pg_contention/lwlocks.c
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "pg_contention.h"
+#include "storage/shmem.h"
+#include "utils/builtins.h"
+#include "utils/wait_event.h"
+
+PG_FUNCTION_INFO_V1(pg_contention_lwlocks);
+
+#if __has_include("storage/lwlock_counters.h")
+#include "storage/lwlock_counters.h"
+
+/* The totals at the last reset, under contention_lock(). */
+static uint64 (*baseline)[NUM_LWLOCK_COUNTERS];
+
+Size
+lwlocks_shmem_size(void)
+{
+	return NUM_COUNTED_TRANCHES * sizeof(*baseline);
+}
+
+void
+lwlocks_shmem_init(void)
+{
+	bool		found;
+
+	baseline = ShmemInitStruct("pg_contention lwlocks", lwlocks_shmem_size(), &found);
+	if (!found)
+		memset(baseline, 0, lwlocks_shmem_size());
+}
+
+void
+lwlocks_reset(void)
+{
+	for (int tranche = 0; tranche < NUM_COUNTED_TRANCHES; tranche++)
+	{
+		for (int i = 0; i < NUM_LWLOCK_COUNTERS; i++)
+			baseline[tranche][i] = LWLockCounterTotal(tranche, i);
+	}
+}
+
+static void
+add_row(ReturnSetInfo *result, int tranche, const uint64 *since)
+{
+	Datum		values[1 + NUM_LWLOCK_COUNTERS];
+	bool		nulls[1 + NUM_LWLOCK_COUNTERS] = {0};
+	bool		used = false;
+
+	for (int i = 0; i < NUM_LWLOCK_COUNTERS; i++)
+	{
+		uint64		count = LWLockCounterTotal(tranche, i) - since[i];
+
+		used |= count > 0;
+		values[1 + i] = i == LWLOCK_COUNT_WAIT_NS ?
+			Float8GetDatum(count / 1e6) : Int64GetDatum(count);
+	}
+	if (!used)
+		return;
+
+	values[0] = CStringGetTextDatum(tranche == NUM_COUNTED_TRANCHES - 1 ? "other extensions" :
+									GetLWLockIdentifier(PG_WAIT_LWLOCK, tranche));
+	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+}
+
+Datum
+pg_contention_lwlocks(PG_FUNCTION_ARGS)
+{
+	uint64		since[NUM_COUNTED_TRANCHES][NUM_LWLOCK_COUNTERS];
+
+	contention_require_preload();
+	InitMaterializedSRF(fcinfo, 0);
+	if (!track_lwlocks)
+		ereport(NOTICE,
+				errmsg("this session does not count LWLocks"),
+				errhint("Only sessions that have \"track_lwlocks\" on add to the counts."));
+
+	LWLockAcquire(contention_lock(), LW_SHARED);
+	memcpy(since, baseline, sizeof(since));
+	LWLockRelease(contention_lock());
+
+	for (int tranche = 0; tranche < NUM_COUNTED_TRANCHES; tranche++)
+		add_row((ReturnSetInfo *) fcinfo->resultinfo, tranche, since[tranche]);
+	return (Datum) 0;
+}
+
+#else							/* stock PostgreSQL has no counters */
+
+Size
+lwlocks_shmem_size(void)
+{
+	return 0;
+}
+
+void
+lwlocks_shmem_init(void)
+{
+}
+
+void
+lwlocks_reset(void)
+{
+}
+
+Datum
+pg_contention_lwlocks(PG_FUNCTION_ARGS)
+{
+	ereport(ERROR,
+			errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("pg_contention was built for a server that does not count LWLocks"),
+			errhint("This view needs the \"contention\" patch of pg-uncontended, pg_contention built for that server, and \"track_lwlocks\" on."));
+}
+
+#endif
