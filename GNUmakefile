@@ -6,10 +6,12 @@
 # Paths reach the scripts through the environment, never through a shell.
 override PGSRC := $(value PGSRC)
 override DESTDIR := $(value DESTDIR)
-export PGSRC DESTDIR
+override TARBALL := $(value TARBALL)
+export PGSRC DESTDIR TARBALL
 
 .PHONY: all stock deps compare check check-world check-compat check-aarch64 \
-	torture stress mutants ablate counts lint install apply unapply edit export clean help
+	torture stress mutants ablate counts lint install apply unapply edit \
+	check-series repin dist deb export clean help
 
 all: ## build the patched server in build/patched
 	@perl scripts/stack build patched
@@ -57,7 +59,7 @@ lint: ## run the linters and the compilers' warnings
 install: ## copy the patched server to the prefix; honours DESTDIR
 	@perl scripts/stack install
 
-apply: ## patch your own tree: make apply PGSRC=dir
+apply: ## patch your own tree: make apply PGSRC=dir; MERGE=1 for another 18.x
 	@perl scripts/stack apply
 
 unapply: ## take the patches off again: make unapply PGSRC=dir
@@ -68,6 +70,18 @@ edit: ## turn the patches into git commits in edit/
 
 export: ## write the commits in edit/ back to patches/
 	@perl scripts/stack export
+
+repin: ## move the stack to another release: make repin TARBALL=file
+	@perl scripts/stack repin
+
+check-series: ## build the stack patch by patch, and fail on a warning
+	@perl scripts/stack check-series
+
+dist: ## make a reproducible tarball of this project in build/
+	@perl scripts/stack dist
+
+deb: ## make a Debian package in build/; needs make deps EXTRA=deb
+	@perl scripts/stack deb
 
 clean: ## remove build/; edit/ and your configure choices stay
 	@perl scripts/stack clean

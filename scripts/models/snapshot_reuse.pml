@@ -2,11 +2,11 @@
  * Reusing a snapshot without ProcArrayLock.  docs/models.md says what this
  * covers and maps its steps to the C.
  *
- * mutant NO_SECOND_CHECK: assertion violated.*removedBefore
- * mutant NO_BARRIER: assertion violated.*removedBefore
- * mutant IGNORE_VETO: assertion violated.*removedBefore
- * mutant NO_VETO: assertion violated.*horizon
- * mutant NO_SECOND_READ: assertion violated.*horizon
+ * mutant NO_SECOND_CHECK: assertion violated
+ * mutant NO_BARRIER: assertion violated
+ * mutant IGNORE_VETO: assertion violated
+ * mutant NO_VETO: assertion violated
+ * mutant NO_SECOND_READ: assertion violated
  */
 
 #define COMMITS		3

@@ -9,6 +9,7 @@ use FindBin qw($RealBin);
 use lib "$RealBin/../lib", "$RealBin/../t/lib";
 
 use File::Find qw(find);
+use List::Util qw(uniq);
 use Test::More;
 use ToyProject;
 use Uncontended::Files   qw(sha256_file write_file);
@@ -42,6 +43,13 @@ my $result = try_patches($pristine, \@patches);
 
 is($result->{output}, undef, 'patch -p1 takes the series without fuzz');
 is_deeply($result->{offsets}, [], 'and without offsets');
+
+for my $subject (uniq map { $_->{name} =~ s{/.*}{}r } @patches)
+{
+	my @alone = grep { $_->{name} =~ m{\A(?:base|$subject)/} } @patches;
+
+	is(try_patches($pristine, \@alone)->{output}, undef, "$subject applies alone");
+}
 
 my $toy = ToyProject->new;
 my %files = %$pristine{ grep { defined $pristine->{$_} } keys %$pristine };

@@ -10,17 +10,18 @@ use experimental 'signatures';
 use Exporter 'import';
 use Uncontended::Apply::Checkout;
 use Uncontended::Apply::Plain;
+use Uncontended::Choices qw(chosen_patches);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(read_if_there);
-use Uncontended::Project qw(pin);
-use Uncontended::Series  qw(series try_patches);
+use Uncontended::Merge   qw(merged_patches);
+use Uncontended::Project qw(pin version_in);
+use Uncontended::Series  qw(try_patches);
 
 our @EXPORT_OK = qw(apply_stack unapply_stack);
 
 sub version_of ($dir)
 {
-	my ($version) = (read_if_there("$dir/configure.ac") // '') =~
-	  /^AC_INIT\(\[PostgreSQL\], \[([^\]]+)\]/m;
+	my $version = version_in(read_if_there("$dir/configure.ac") // '');
 
 	return $version // fail("$dir is not the top of a PostgreSQL source tree",
 		'Set PGSRC to the folder that holds configure.ac.');
@@ -51,16 +52,26 @@ sub applied_count ($state, @patches)
 	return scalar @patches;
 }
 
-sub apply_stack ($dir)
+# The chosen patches, as they must be to fit this tree's version.
+sub patches_for ($dir, $merge)
 {
 	my ($found, $pinned) = (version_of($dir), pin()->{version});
+	my $same_major = $found =~ /\A(\d+)\./ && $1 == int $pinned;
 
+	return chosen_patches() if $found eq $pinned;
 	fail(
 		"$dir is PostgreSQL $found, and the patches are for $pinned",
-		'Check out REL_' . ($pinned =~ tr/./_/r) . ', or unpack that release.'
-	) if $found ne $pinned;
+		'Check out REL_' . ($pinned =~ tr/./_/r) . ', or unpack that release'
+		  . ($same_major ? ', or add MERGE=1 to try a merge.' : '.')
+	) unless $merge && $same_major;
 
-	my @patches = series();
+	say "Warning: merging into $found. The result is untested; run its own \"make check-world\".";
+	return merged_patches($dir, chosen_patches());
+}
+
+sub apply_stack ($dir, $merge)
+{
+	my @patches = patches_for($dir, $merge);
 	my $tree = open_tree($dir);
 	my $applied = applied_count($tree->files_for(@patches), @patches);
 
@@ -79,7 +90,7 @@ sub apply_stack ($dir)
 	my $result = $tree->apply(@patches);
 	fail(
 		"patch $result->{failed}{name} does not fit $dir, which is unchanged:\n$result->{output}",
-		"The files named differ from $pinned. Set those changes aside, or start from a clean tree."
+		"The files named differ from the release. Set those changes aside, or start from a clean tree."
 	) if $result->{failed};
 	say 'Applied ', scalar @patches, " patches to $dir";
 	return;
@@ -97,7 +108,7 @@ sub unapply_stack ($dir)
 	else
 	{
 		# Perhaps it was patched with patch(1) or quilt.
-		my @patches = series();
+		my @patches = chosen_patches();
 		my $state = $tree->files_for(@patches);
 
 		splice @patches, applied_count($state, @patches);

@@ -10,18 +10,18 @@ use experimental 'signatures';
 
 use Digest::SHA qw(sha256_hex);
 use Uncontended::Account qw(give_to_runner is_root);
-use Uncontended::Choices qw(choices configure_options DEFAULT_PREFIX);
+use Uncontended::Choices qw(choices chosen_patches configure_options DEFAULT_PREFIX);
 use Uncontended::Files
   qw(make_dir read_file read_if_there remove_dir sha256_file write_file);
 use Uncontended::Project
   qw(lock_builds log_path outside_dir pin root work_dir);
 use Uncontended::Run    qw(jobs run step try_run);
-use Uncontended::Series qw(series series_digest);
+use Uncontended::Series qw(series_digest);
 use Uncontended::Source qw(sync_source);
 
 # Arguments:
 #   name       names the build's folders and logs
-#   patches    defaults to the series
+#   patches    defaults to those that the user chose
 #   options    for configure, after the user's
 #   alone      leave the user's options out
 #   extension  add contrib/pg_contention
@@ -33,7 +33,7 @@ sub new ($class, %args)
 
 	my $dir = work_dir() . "/$args{name}";
 	my @theirs = $args{alone} ? () : @{ choices()->{options} };
-	my $patches = $args{patches} // [ series() ];
+	my $patches = $args{patches} // [ chosen_patches() ];
 
 	# Stock's configure does not know the option that one of our patches adds.
 	@theirs = grep { !/\A--with-lwlock-padding/ } @theirs

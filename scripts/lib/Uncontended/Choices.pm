@@ -10,13 +10,14 @@ use experimental 'signatures';
 use Exporter 'import';
 use File::Spec;
 use JSON::PP;
-use List::Util qw(any);
+use List::Util qw(any uniq);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(read_if_there write_file);
 use Uncontended::Project qw(root);
 use Uncontended::Run     qw(find_program try_run);
+use Uncontended::Series  qw(series);
 
-our @EXPORT_OK = qw(choices parse_choices save_choices configure_options
+our @EXPORT_OK = qw(choices chosen_patches parse_choices save_choices configure_options
   user_path DEFAULT_PREFIX);
 
 sub DEFAULT_PREFIX () { return '/usr/local/pg-uncontended' }
@@ -34,6 +35,33 @@ sub user_path ($path)
 {
 	$path =~ s{\A~(?=/|\z)}{$ENV{HOME}} if $ENV{HOME};
 	return File::Spec->rel2abs($path);
+}
+
+sub subject_of ($patch)
+{
+	return $patch->{name} =~ s{/.*}{}r;
+}
+
+sub known_subjects (@subjects)
+{
+	my @known = uniq map { subject_of($_) } series();
+
+	for my $subject (@subjects ? @subjects : '')
+	{
+		fail("--with-patches: there is no subject \"$subject\"",
+			'Choose from ' . join(',', @known) . '.')
+		  unless any { $_ eq $subject } @known;
+	}
+	return @subjects;
+}
+
+# The series, or the subjects that the user chose and "base".
+sub chosen_patches ()
+{
+	my $subjects = choices()->{patches} // return series();
+	my %wanted = map { $_ => 1 } 'base', known_subjects(@$subjects);
+
+	return grep { $wanted{ subject_of($_) } } series();
 }
 
 # Turn ./configure's arguments into { prefix, tarball, patches, options }.
@@ -55,6 +83,10 @@ sub parse_choices (@args)
 			fail("--$name has no value", "Write --$name=PATH.")
 			  unless length $value;
 			$choices{$name} = user_path($value);
+		}
+		elsif ($arg =~ /\A--with-patches(?:=(.*))?\z/s)
+		{
+			$choices{patches} = [ known_subjects(split /\s*,\s*/, $1 // '') ];
 		}
 		elsif ($arg =~ /\A--(exec-prefix|(?:bin|lib|include|data|dataroot)dir)\b/)
 		{

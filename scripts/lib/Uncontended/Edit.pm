@@ -1,6 +1,6 @@
 package Uncontended::Edit;
 
-# "make edit" and "make export": the stack as commits in edit/, and back.
+# "make edit", "make export" and "make repin": the stack as commits in edit/.
 #
 # That repository remembers the commit and the state of patches/ at which the
 # two last agreed, so neither direction can overwrite newer work.
@@ -12,22 +12,15 @@ use experimental 'signatures';
 
 use Exporter 'import';
 use Uncontended::Command qw(fail uninterrupted);
-use Uncontended::Files   qw(put_file remove_dir);
+use Uncontended::Files   qw(put_file read_file remove_dir sha256_file write_file);
 use Uncontended::Git
-  qw(commit_patches git move_head patch_name_of require_idle try_git);
-use Uncontended::Project qw(pin root);
-use Uncontended::Series  qw(is_patch_name series series_digest);
-use Uncontended::Tarball qw(tarball unpack_tarball);
+  qw(commit_patches commits_as_patches git move_head plain_git rebase
+  require_idle try_git);
+use Uncontended::Project qw(cache_dir pin root);
+use Uncontended::Series  qw(series series_digest);
+use Uncontended::Tarball qw(tarball tarball_version unpack_tarball);
 
-our @EXPORT_OK = qw(edit_stack export_stack has_unexported_work);
-
-# Personal settings would change the bytes of an export.
-my %plain = (
-	env => {
-		GIT_CONFIG_GLOBAL => '/dev/null',
-		GIT_CONFIG_NOSYSTEM => 1,
-		GIT_CONFIG_COUNT => undef,
-	});
+our @EXPORT_OK = qw(edit_stack export_stack repin_stack has_unexported_work);
 
 sub edit_dir ()
 {
@@ -71,7 +64,7 @@ sub commit_release ($dir, $file, $version)
 	my $git_dir = git($dir, [qw(rev-parse --absolute-git-dir)]);
 	my $files = "$git_dir/release";
 	my %env = (
-		%{ $plain{env} },
+		plain_git(),
 		GIT_DIR => $git_dir,
 		GIT_WORK_TREE => $files,
 		GIT_INDEX_FILE => "$files.index",
@@ -93,16 +86,21 @@ sub commit_release ($dir, $file, $version)
 	return $commit;
 }
 
-sub import_patches ($dir)
+# The ref of a release, which is committed the first time it is needed.
+sub release_ref ($dir, $pin, $find_tarball)
 {
-	my $pin = pin();
 	my $release = "refs/releases/$pin->{sha256}";
 	my ($known) = try_git($dir, [ qw(rev-parse --verify), $release ]);
 
 	git($dir,
-		[ 'update-ref', $release, commit_release($dir, tarball(), $pin->{version}) ])
+		[ 'update-ref', $release, commit_release($dir, $find_tarball->(), $pin->{version}) ])
 	  unless $known;
+	return $release;
+}
 
+sub import_patches ($dir)
+{
+	my $release = release_ref($dir, pin(), \&tarball);
 	my $result = commit_patches($dir, $release, series());
 	fail("patch $result->{failed}{name} does not apply:\n$result->{output}",
 		'Restore it with git.')
@@ -116,7 +114,7 @@ sub create_edit_dir ()
 	my $draft = root() . '/build/edit';
 
 	remove_dir($draft);
-	git(root(), [ qw(init --quiet --initial-branch=stack), $draft ], %plain);
+	git(root(), [ qw(init --quiet --initial-branch=stack), $draft ], env => { plain_git() });
 	git($draft, [qw(config core.autocrlf false)]);
 	git($draft, [ qw(reset --quiet --hard), import_patches($draft) ]);
 	note_agreement($draft);
@@ -125,7 +123,7 @@ sub create_edit_dir ()
 	return;
 }
 
-sub edit_stack ()
+sub update_edit_dir ()
 {
 	my $dir = edit_dir();
 
@@ -141,6 +139,12 @@ sub edit_stack ()
 		move_head($dir, import_patches($dir), 'make edit');
 		note_agreement($dir);
 	}
+	return $dir;
+}
+
+sub edit_stack ()
+{
+	update_edit_dir();
 	say 'edit/ holds the stack as commits on the tag "upstream".';
 	say 'Change them with git, then run "make export".';
 	return;
@@ -154,36 +158,10 @@ sub diverged ()
 	);
 }
 
-sub commit_as_patch ($dir, $commit)
+# Write the commits after $base to patches/, along with any other %files.
+sub write_patches ($dir, $base, %files)
 {
-	my $message = git($dir, [ qw(log -1 --format=%B), $commit ], %plain);
-	my ($subject) = split /\n/, $message;
-	my $name = patch_name_of($message);
-
-	fail("commit \"$subject\" is a fix-up",
-		'Fold it in with "git rebase -i --autosquash upstream".')
-	  if $subject =~ /\A(?:fixup|squash|amend)!/;
-	fail(
-		"commit \"$subject\" does not say which patch it is",
-		'End its message with a line such as "Stack-patch: wal/my-change".')
-	  unless defined $name && is_patch_name($name);
-
-	my $text = git(
-		$dir,
-		[
-			qw(format-patch -1 --stdout --zero-commit --no-signature),
-			qw(--full-index --no-renames --no-stat), $commit
-		],
-		%plain);
-	return { name => $name, text => $text =~ s/\n*\z/\n/r };
-}
-
-# Write the commits after $base to patches/.
-sub write_patches ($dir, $base)
-{
-	my @patches = map { commit_as_patch($dir, $_) }
-	  split /\n/, git($dir, [ qw(rev-list --reverse), "$base..HEAD" ]);
-	my %files;
+	my @patches = commits_as_patches($dir, $base);
 
 	for my $patch (@patches)
 	{
@@ -203,22 +181,64 @@ sub write_patches ($dir, $base)
 	return scalar @patches;
 }
 
+sub require_committed ($dir)
+{
+	require_idle($dir);
+	fail('edit/ has uncommitted changes',
+		'Commit them or stash them; only commits are exported.')
+	  if is_dirty();
+	return;
+}
+
+sub is_based_on ($dir, $release)
+{
+	return (try_git($dir, [ qw(merge-base --is-ancestor), $release, 'HEAD' ]))[0];
+}
+
 sub export_stack ()
 {
 	my $dir = edit_dir();
 
 	fail('there is no edit/ to export from', 'Run "make edit" first.')
 	  unless -e "$dir/.git";
-	require_idle($dir);
-	fail('edit/ has uncommitted changes',
-		'Commit them or stash them; only commits are exported.')
-	  if is_dirty();
+	require_committed($dir);
+	fail('edit/ is not based on the pinned release',
+		'If you are moving the pin, run "make repin" again to finish.')
+	  unless is_based_on($dir, 'refs/tags/upstream');
 	if (recalled('patches') ne patches_state())
 	{
 		diverged() if has_unexported_work();
 		fail('patches/ is newer than edit/', 'Run "make edit" to catch up.');
 	}
 	say 'Exported ', write_patches($dir, 'refs/tags/upstream'), ' patches';
+	return;
+}
+
+# Rebase edit/ onto another release, then make that the pin.  After a conflict
+# has been resolved there, a second call finishes.
+sub repin_stack ($file)
+{
+	my %pin = (version => tarball_version($file), sha256 => sha256_file($file));
+	my $dir = update_edit_dir();
+
+	require_committed($dir);
+	my $release = release_ref($dir, \%pin, sub () { $file });
+	if (!is_based_on($dir, $release))
+	{
+		fail('edit/ has work that is not exported', 'Run "make export" first.')
+		  if has_unexported_work();
+		my $conflict = rebase($dir, 'refs/tags/upstream', $release);
+		fail(
+			"$conflict\nThe pin and the patches are unchanged.",
+			'Resolve it in edit/, run "git rebase --continue" there, and then this command again.'
+			  . ' To give up, run "git rebase --abort" there.') if $conflict;
+	}
+
+	write_file(cache_dir() . "/postgresql-$pin{version}.tar.bz2", read_file($file));
+	write_patches($dir, $release,
+		upstream => read_file(root() . '/patches/upstream') =~ s/^(version|sha256)\b.*/$1 = $pin{$1}/gmr);
+	git($dir, [ qw(update-ref refs/tags/upstream), $release ]);
+	say "The pin is now $pin{version}. Run \"make check-world torture\".";
 	return;
 }
 

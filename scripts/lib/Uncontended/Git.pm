@@ -12,9 +12,11 @@ use File::Temp ();
 use Uncontended::Command qw(fail uninterrupted);
 use Uncontended::Files   qw(read_file);
 use Uncontended::Run     qw(run try_run);
+use Uncontended::Series  qw(is_patch_name);
 
 our @EXPORT_OK =
-  qw(git try_git require_idle commit_patches move_head patch_name_of);
+  qw(git try_git plain_git require_idle commit_patches commits_as_patches
+  move_head rebase);
 
 sub try_git ($dir, $args, %how)
 {
@@ -24,6 +26,12 @@ sub try_git ($dir, $args, %how)
 sub git ($dir, $args, %how)
 {
 	return run([ 'git', @$args ], dir => $dir, %how) =~ s/\n\z//r;
+}
+
+# Variables that turn off personal settings, which would change an export.
+sub plain_git ()
+{
+	return (GIT_CONFIG_GLOBAL => '/dev/null', GIT_CONFIG_NOSYSTEM => 1, GIT_CONFIG_COUNT => undef);
 }
 
 sub patch_name_of ($message)
@@ -79,6 +87,51 @@ sub commit_patches ($dir, $base, @patches)
 			input => "$mail{Subject}\n\n" . read_file("$tmp/message"));
 	}
 	return { head => $head };
+}
+
+sub commit_as_patch ($dir, $commit)
+{
+	my $message = git($dir, [ qw(log -1 --format=%B), $commit ], env => { plain_git() });
+	my ($subject) = split /\n/, $message;
+	my $name = patch_name_of($message);
+
+	fail("commit \"$subject\" is a fix-up",
+		'Fold it in with "git rebase -i --autosquash upstream".')
+	  if $subject =~ /\A(?:fixup|squash|amend)!/;
+	fail(
+		"commit \"$subject\" does not say which patch it is",
+		'End its message with a line such as "Stack-patch: wal/my-change".')
+	  unless defined $name && is_patch_name($name);
+
+	my $text = git(
+		$dir,
+		[
+			qw(format-patch -1 --stdout --zero-commit --no-signature),
+			qw(--full-index --no-renames --no-stat), $commit
+		],
+		env => { plain_git() });
+	return { name => $name, text => $text =~ s/\n*\z/\n/r };
+}
+
+sub commits_as_patches ($dir, $base)
+{
+	return map { commit_as_patch($dir, $_) }
+	  split /\n/, git($dir, [ qw(rev-list --reverse), "$base..HEAD" ]);
+}
+
+# Move the commits after $old onto $new, with three-way merges.  Returns a
+# description of the conflict if there is one, and leaves git stopped there.
+sub rebase ($dir, $old, $new)
+{
+	my @committer = qw(-c user.name=pg-uncontended -c user.email=rebase@pg-uncontended.invalid);
+	my ($ok, $out, $err) = try_git($dir, [ @committer, qw(rebase --quiet --merge --onto), $new, $old ],
+		env => { plain_git() });
+
+	return if $ok;
+	my ($stopped, $message) = try_git($dir, [qw(log -1 --format=%B REBASE_HEAD)]);
+	fail("git could not rebase:\n$out$err", 'Mend what it reports and try again.') unless $stopped;
+	return 'patch ' . patch_name_of($message) . ' conflicts in '
+	  . join ', ', split /\n/, git($dir, [qw(diff --name-only --diff-filter=U)]);
 }
 
 # Move the current branch and its files to $commit.  Uncommitted work in other

@@ -16,7 +16,7 @@ use Uncontended::Account qw(runner_can_read);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(make_dir read_text remove_dir);
 
-our @EXPORT_OK = qw(root pin log_path cache_dir outside_dir work_dir
+our @EXPORT_OK = qw(root pin version_in log_path cache_dir outside_dir work_dir
   lock_builds clean_builds);
 
 my $root = abs_path(dirname(__FILE__) . '/../../..');
@@ -37,6 +37,12 @@ sub pin ()
 	  unless ($pin{version} // '') =~ /\A\d+\.\d+\z/
 	  && ($pin{sha256} // '') =~ /\A[0-9a-f]{64}\z/;
 	return \%pin;
+}
+
+# The version that the text of a configure.ac declares.
+sub version_in ($text)
+{
+	return $text =~ /^AC_INIT\(\[PostgreSQL\], \[([^\]]+)\]/m ? $1 : undef;
 }
 
 sub log_path ($name)

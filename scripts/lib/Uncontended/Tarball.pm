@@ -13,10 +13,10 @@ use File::Temp ();
 use Uncontended::Choices qw(choices);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(make_dir read_file sha256_file write_file);
-use Uncontended::Project qw(cache_dir pin);
+use Uncontended::Project qw(cache_dir pin version_in);
 use Uncontended::Run     qw(find_program run try_run);
 
-our @EXPORT_OK = qw(tarball verify_tarball unpack_tarball);
+our @EXPORT_OK = qw(tarball tarball_version verify_tarball unpack_tarball);
 
 sub is_pinned ($file)
 {
@@ -120,7 +120,18 @@ sub tarball ()
 	return fail(
 		"neither postgresql.org nor Debian gave us PostgreSQL $version with the pinned SHA-256",
 		"Get postgresql-$version.tar.bz2 another way and run \"./configure --tarball=FILE\", "
-		  . 'or move the pin to a newer release (docs/maintaining.md).');
+		  . 'or move the pin to a newer release with "make repin".');
+}
+
+sub tarball_version ($file)
+{
+	my (undef, $text) = try_run([ qw(tar --wildcards --no-wildcards-match-slash -xOf), $file, '*/configure.ac' ]);
+
+	my $version = version_in($text) // '';
+
+	return $version if $version =~ /\A\d+\.\d+\z/;
+	return fail("$file is not a tarball of a PostgreSQL release",
+		'Name one, as in TARBALL=postgresql-18.7.tar.bz2.');
 }
 
 sub unpack_tarball ($file, $dir)

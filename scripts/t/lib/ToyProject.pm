@@ -35,6 +35,7 @@ world-bin: one.o two.o
 %.o: src/%.c src/toy.h
 	echo $@ >> compiled
 	if test -n "$$TOY_KILL"; then : > $@; kill -9 $$TOY_KILL `ps -o ppid= -p $$PPID` $$PPID; fi
+	@grep warning: $< || :
 	! grep BROKEN $< && cat $^ > $@
 install-world-bin:
 	mkdir -p $(prefix)/bin && cat one.o two.o options > $(prefix)/bin/postgres
@@ -157,7 +158,7 @@ sub env ($self, %more)
 			HOME => $self->tmp,
 			XDG_CACHE_HOME => $self->tmp . '/cache',
 			GIT_CONFIG_NOSYSTEM => 1,
-			(map { $_ => undef } qw(XDG_CONFIG_HOME EMAIL CC CFLAGS ONLY PGSRC)),
+			(map { $_ => undef } qw(XDG_CONFIG_HOME EMAIL CC CFLAGS ONLY PGSRC MERGE TARBALL)),
 			%more
 		});
 }

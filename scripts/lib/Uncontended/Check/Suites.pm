@@ -15,6 +15,7 @@ use List::Util qw(any uniq);
 use Uncontended::Account qw(give_to_runner);
 use Uncontended::Build;
 use Uncontended::Check::Aarch64 qw(emulated_prefix);
+use Uncontended::Choices qw(choices chosen_patches);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(make_dir remove_dir write_file);
 use Uncontended::Project qw(root work_dir);
@@ -36,16 +37,18 @@ sub check_build ()
 # The folders in which the patches add or change a test.
 sub patch_test_dirs ()
 {
-	return uniq map { m{\A(.+)/(?:t|sql|specs)/[^/]+\z} } touched_files(series());
+	return uniq map { m{\A(.+)/(?:t|sql|specs)/[^/]+\z} } touched_files(chosen_patches());
 }
 
 sub default_suites ()
 {
 	my %always = map { ("src/test/$_" => 1) } qw(regress isolation);
 
+	# Our tests of whole servers use settings from several subjects.
 	return qw(scripts regress regress-small-wal isolation),
-	  (grep { !$always{$_} } patch_test_dirs()), 
-	  qw(extension extension-patched extension-stock server compare);
+	  (grep { !$always{$_} } patch_test_dirs()),
+	  qw(extension extension-patched extension-stock),
+	  choices()->{patches} ? () : qw(server compare);
 }
 
 sub is_our_test ($suite, $file)
