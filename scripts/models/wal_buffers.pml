@@ -2,7 +2,7 @@
  * Setting up WAL buffers without a lock.  docs/models.md says what this
  * covers and maps its steps to the C.
  *
- * mutant NO_FENCES: invalid end state
+ * mutant NO_FENCES: (assertion violated|invalid end state)
  * mutant NO_FENCE_AFTER_PUBLISH: invalid end state
  * mutant NO_FENCE_AFTER_ENQUEUE: invalid end state
  * mutant EXIT_ON_DEATH: assertion violated.*unlogged
@@ -235,6 +235,14 @@ scanned:
 	Broadcast()
 }
 
+/* The end of an insertion, or an exit.  The checkpointer can then get in. */
+inline ReleaseLocks()
+{
+	insertingAt[me] = NONE;
+	pageLocked = pageLocked && me != 0;
+	assert(pageLocked || !unlogged)
+}
+
 /* CritConditionVariableWait() */
 inline Wait(upto)
 {
@@ -267,8 +275,7 @@ inline Wait(upto)
 			   {
 				   me == 0 && !postmasterDead && !posted[me] -> postmasterDead = true;
 #ifdef EXIT_ON_DEATH
-				   insertingAt[me] = NONE;
-				   goto release
+				   ReleaseLocks()
 #endif
 			   }
 			od
@@ -361,19 +368,10 @@ active [INSERTERS] proctype Inserter()
 
 	atomic
 	{
-		insertingAt[me] = NONE;
 		unlogged = unlogged && me != 0;
+		ReleaseLocks();
 		pos = 0;
 		last = 0
-	}
-
-release:
-	atomic
-	{
-		pageLocked = pageLocked && me != 0;
-
-		/* The checkpointer may write the page from now on. */
-		assert(pageLocked || !unlogged)
 	}
 }
 

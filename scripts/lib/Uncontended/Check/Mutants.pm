@@ -94,7 +94,14 @@ END
 		fault => 'a snapshot is reused without a second look at the count',
 		test => "$read_tests/001_snapshot.pl",
 		caught => qr/^not ok.*takes a new snapshot/m,
-		edits => [ $snapshots, 'if (NothingCompletedSince(snapshot) &&' => 'if (true &&' ],
+		edits => [ $snapshots, 'if (NothingCompletedSince(snapshot))' => 'if (true)' ],
+	},
+	{
+		name => 'veto-ignored',
+		fault => 'a snapshot is reused although its xmin was passed over',
+		test => "$read_tests/001_snapshot.pl",
+		caught => qr/^not ok.*obeys the veto/m,
+		edits => [ $snapshots, 'pg_atomic_compare_exchange_u32(state, &expected, XMIN_SETTLED)' => 'pg_atomic_exchange_u32(state, XMIN_SETTLED) != XMIN_SETTLED || expected' ],
 	},
 	{
 		name => 'stale-xmin-trusted',

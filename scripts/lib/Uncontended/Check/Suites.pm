@@ -72,6 +72,13 @@ sub make_target ($dir, $target, %env)
 	  $build->how(TMPDIR => Uncontended::Scratch::short_tmp(), %env);
 }
 
+sub world ()
+{
+	my ($command, %how) = make_target('.', 'check-world');
+
+	return [ @$command, qw(--keep-going --output-sync=target), '-j' . jobs() ], %how;
+}
+
 sub regress_with ($settings)
 {
 	my $file = work_dir() . '/extra.conf';
@@ -186,7 +193,7 @@ my %suites = (
 	'regress-small-wal' => sub () { regress_with("wal_buffers = 32kB\n") },
 	isolation => sub () { make_target('src/test/isolation', 'check') },
 	server => sub () { server_tests('*') },
-	world => sub () { make_target('.', 'check-world') });
+	world => \&world);
 
 sub suite ($name)
 {
