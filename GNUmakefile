@@ -20,7 +20,9 @@ stock: ## build stock PostgreSQL, with the same options, in build/stock
 	@perl scripts/stack build stock
 
 deps: ## install missing system packages; EXTRA=lint adds the linters
-	@sh scripts/deps --install build optional check $(EXTRA)
+	@sh scripts/deps --install build $(EXTRA)
+	@sh scripts/deps --install optional check || \
+		echo "Going on without them: building and comparing do not need them."
 
 compare: stock all ## measure patched against stock; ARGS go to scripts/compare
 	@perl scripts/compare --base build/stock --test build/patched $(ARGS)

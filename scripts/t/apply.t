@@ -81,6 +81,12 @@ write_file("$built_on/mine", '');
 $toy->commit($built_on, 'mine');
 refused('unapply', $built_on, 'commits of yours', "the user's commits are kept");
 
+my $amended = $toy->checkout('amended');
+$toy->make('apply', "PGSRC=$amended");
+write_file("$amended/src/toy.h", 'mine');
+$toy->git($amended, qw(commit --quiet --all --amend --no-edit));
+refused('unapply', $amended, 'may hold your work', 'and so is work amended into ours');
+
 mkdir "$built_on/.git/rebase-merge";
 refused('apply', $built_on, 'middle of a rebase', 'a rebase is left alone');
 

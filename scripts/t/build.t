@@ -61,12 +61,12 @@ like($toy->make, qr{\Afailed.*wal/two.patch does not apply}s, 'a bad patch is na
 $toy->replace($patch, '-other', '-two 10');
 
 compiled();
-$toy->command([qw(./configure --with-extra CFLAGS=-O3 --prefix), '/opt/a b']);
+$toy->command([qw(./configure --with-extra CFLAGS=-O3 --prefix), "/opt/a b\xC3\xA9"]);
 $toy->make;
 is(compiled(), 'one.o two.o', 'new options rebuild everything');
 like(read_file($server), qr/--with-extra CFLAGS=-O3/, 'and are passed through');
 
-my $installed = $toy->tmp . '/dest dir/opt/a b';
+my $installed = $toy->tmp . "/dest dir/opt/a b\xC3\xA9";
 $toy->make('install', 'DESTDIR=' . $toy->tmp . '/dest dir');
 ok(-x "$installed/bin/postgres", 'install honours the prefix and DESTDIR');
 like($toy->command([ "$installed/bin/pgbench-compare", '--help' ]), qr/\Aok.*wal-1m/s,
@@ -81,6 +81,11 @@ like($toy->command([qw(./configure --libdir=/x)]), qr/\Afailed.*--prefix/s,
 $toy->command([qw(./configure --no-such-option)]);
 like($toy->make, qr/\Afailed.*unrecognized options/s, 'a bad option is reported');
 $toy->command(['./configure']);
+
+my $cluster = $toy->path('build/patched/data/PG_VERSION');
+write_file($cluster, '');
+like($toy->make($_), qr/\Afailed.*is a cluster/s, "$_ spares a cluster") for qw(all clean);
+unlink $cluster;
 
 $toy->make('edit');
 write_file($toy->path('edit/config.status'), '');

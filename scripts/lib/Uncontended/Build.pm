@@ -14,7 +14,7 @@ use Uncontended::Choices qw(choices chosen_patches configure_options DEFAULT_PRE
 use Uncontended::Files
   qw(make_dir read_file read_if_there remove_dir sha256_file write_file);
 use Uncontended::Project
-  qw(lock_builds log_path outside_dir pin root work_dir);
+  qw(lock_builds log_path outside_dir pin remove_installation root work_dir);
 use Uncontended::Run    qw(jobs run step try_run);
 use Uncontended::Series qw(series_digest);
 use Uncontended::Source qw(sync_source);
@@ -29,7 +29,6 @@ use Uncontended::Source qw(sync_source);
 sub new ($class, %args)
 {
 	lock_builds();
-	umask 022;
 
 	my $dir = work_dir() . "/$args{name}";
 	my @theirs = $args{alone} ? () : @{ choices()->{options} };
@@ -232,7 +231,7 @@ sub installed ($self, @modules)
 			$self->install_extension($stage . DEFAULT_PREFIX);
 			write_file($stage . DEFAULT_PREFIX . '/share/patches',
 				join '', map { "$_->{name}\n" } $self->patches);
-			remove_dir($prefix);
+			remove_installation($prefix);
 			run([ 'mv', $stage . DEFAULT_PREFIX, $prefix ]);
 		});
 }

@@ -12,7 +12,7 @@ use File::Spec;
 use JSON::PP;
 use List::Util qw(any uniq);
 use Uncontended::Command qw(fail);
-use Uncontended::Files   qw(read_if_there write_file);
+use Uncontended::Files   qw(decode_bytes read_if_there write_file);
 use Uncontended::Project qw(root);
 use Uncontended::Run     qw(find_program try_run);
 use Uncontended::Series  qw(series);
@@ -23,7 +23,7 @@ our @EXPORT_OK = qw(choices chosen_patches parse_choices save_choices configure_
 sub DEFAULT_PREFIX () { return '/usr/local/pg-uncontended' }
 
 my @compiler_variables = qw(CC CFLAGS CPPFLAGS LDFLAGS LIBS PKG_CONFIG_PATH);
-my $json = JSON::PP->new->canonical->pretty;
+my $json = JSON::PP->new->canonical->pretty->latin1;
 
 sub choices_file ()
 {
@@ -118,7 +118,7 @@ sub choices ()
 	my $saved = read_if_there(choices_file()) // return parse_choices();
 
 	return
-	  eval { $json->decode($saved) }
+	  eval { decode_bytes($saved) }
 	  // fail(choices_file() . ' is damaged', 'Run ./configure again.');
 }
 

@@ -219,8 +219,10 @@ sub export_stack ()
 sub repin_stack ($file)
 {
 	my %pin = (version => tarball_version($file), sha256 => sha256_file($file));
-	my $dir = update_edit_dir();
+	fail("$file is not compressed with bzip2, and others could not fetch it",
+		"Use postgresql-$pin{version}.tar.bz2.") if read_file($file) !~ /\ABZh/;
 
+	my $dir = update_edit_dir();
 	require_committed($dir);
 	my $release = release_ref($dir, \%pin, sub () { $file });
 	if (!is_based_on($dir, $release))

@@ -11,11 +11,12 @@ use Digest::SHA;
 use Exporter 'import';
 use File::Basename qw(dirname);
 use File::Path     qw(make_path remove_tree);
+use JSON::PP ();
 use Uncontended::Command qw(fail);
 
 our @EXPORT_OK =
   qw(read_file read_if_there read_text write_file put_file sha256_file
-  make_dir remove_dir);
+  decode_bytes make_dir remove_dir);
 
 sub read_file ($path)
 {
@@ -92,6 +93,21 @@ sub put_file ($path, $bytes)
 sub sha256_file ($path)
 {
 	return Digest::SHA::sha256_hex(read_file($path));
+}
+
+# Decode JSON whose strings are bytes, as paths and users' scripts are.  Perl
+# would otherwise hand them to the system encoded a second time.
+sub decode_bytes ($json)
+{
+	return as_bytes(JSON::PP->new->decode($json));
+}
+
+sub as_bytes ($value)
+{
+	return [ map { as_bytes($_) } @$value ] if ref $value eq 'ARRAY';
+	return { map { as_bytes($_) } %$value } if ref $value eq 'HASH';
+	utf8::downgrade($value, 1) if utf8::is_utf8($value);
+	return $value;
 }
 
 sub make_dir ($dir)

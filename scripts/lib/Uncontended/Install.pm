@@ -37,7 +37,7 @@ sub copy_entry ($from, $to)
 	else
 	{
 		write_file($to, read_file($from));
-		chmod((stat $from)[2] & 0777, $to);
+		chmod((-x $from ? 0755 : 0644), $to);
 	}
 	return;
 }
@@ -53,10 +53,15 @@ sub copy_tree ($from, $to)
 sub install_server ($from, $prefix)
 {
 	my $tool = 'share/pgbench-compare';
+	my $refuse = sub () {
+		my $path = $prefix . substr $_, length $from;
 
-	fail("$prefix holds a PostgreSQL that we did not install",
-		'Choose another folder with "./configure --prefix=DIR".')
-	  if -e "$prefix/bin/postgres" && !-e "$prefix/share/patches";
+		fail("$path exists, and we did not install it",
+			'Choose another folder with "./configure --prefix=DIR".')
+		  if !-d && (-e $path || -l $path);
+	};
+
+	find({ no_chdir => 1, wanted => $refuse }, $from) unless -f "$prefix/share/patches";
 
 	umask 022;
 	copy_entry("$from/share/patches", "$prefix/share/patches");

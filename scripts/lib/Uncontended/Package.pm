@@ -10,7 +10,8 @@ use experimental 'signatures';
 use Exporter 'import';
 use File::Temp ();
 use Uncontended::Build;
-use Uncontended::Files   qw(make_dir write_file);
+use Uncontended::Command qw(fail);
+use Uncontended::Files   qw(make_dir read_file write_file);
 use Uncontended::Install qw(install_server);
 use Uncontended::Project qw(pin root);
 use Uncontended::Run     qw(run);
@@ -35,7 +36,14 @@ sub project_files ()
 	  : qw{find . ( -path ./build -o -path ./edit -o -path ./config.choices
 	  -o -path ./pgbench-compare-* ) -prune -o -type f -printf %P\0};
 
-	return join '', map { "$_\0" } sort split /\0/, run(\@list, dir => root());
+	my %files = map { $_ => 1 } split /\0/, run(\@list, dir => root());
+
+	for my $path (map { "patches/$_->{name}" } series())
+	{
+		fail("$path is in the series and not in git", 'Run "git add patches".')
+		  unless $files{$path};
+	}
+	return join '', map { "$_\0" } sort keys %files;
 }
 
 sub make_dist ()
@@ -78,7 +86,7 @@ sub make_deb ()
 
 	install_server($built, "$tree/opt/pg-uncontended");
 	symlink '/opt/pg-uncontended/bin/pgbench-compare', make_dir("$tree/usr/bin") . '/pgbench-compare';
-	run([ 'cp', root() . '/LICENSE', "$tree/opt/pg-uncontended" ]);
+	write_file("$tree/opt/pg-uncontended/LICENSE", read_file(root() . '/LICENSE'));
 	make_dir("$tree/DEBIAN");
 
 	my $depends = library_packages("$dir", "$tree/opt/pg-uncontended");

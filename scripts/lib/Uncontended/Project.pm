@@ -17,7 +17,7 @@ use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(make_dir read_text remove_dir);
 
 our @EXPORT_OK = qw(root pin version_in log_path cache_dir outside_dir work_dir
-  lock_builds clean_builds);
+  builds_are_ours remove_installation lock_builds clean_builds);
 
 my $root = abs_path(dirname(__FILE__) . '/../../..');
 
@@ -110,12 +110,21 @@ sub work_dir ()
 	return $dir;
 }
 
+sub builds_are_ours ()
+{
+	return !-e "$root/build" || -o "$root/build";
+}
+
 # Keep other commands away from the builds until this process ends.
 sub lock_builds ()
 {
 	state $lock;
 
 	return if $lock;
+	fail("$root/build belongs to another user",
+		'Build as that user. Only "make install" is meant for sudo.')
+	  unless builds_are_ours();
+	umask 022;
 	open $lock, '<', "$root/GNUmakefile"    ## no critic (RequireBriefOpen)
 	  or fail("cannot read $root/GNUmakefile: $!", 'Restore the checkout.');
 	return if flock $lock, LOCK_EX | LOCK_NB;
@@ -124,11 +133,24 @@ sub lock_builds ()
 	return;
 }
 
+# People keep a cluster in PREFIX/data, as PostgreSQL's manual suggests.
+sub remove_installation ($prefix)
+{
+	opendir my $list, $prefix or return;
+	my ($cluster) = grep { -e "$prefix/$_/PG_VERSION" } readdir $list;
+
+	fail("$prefix/$cluster is a cluster, and $prefix is about to be removed",
+		'Move the cluster out of build/.') if $cluster;
+	remove_dir($prefix);
+	return;
+}
+
 sub clean_builds ()
 {
 	lock_builds();
+	remove_installation("$root/build/$_") for qw(patched stock);
+	remove_installation("$root/build");
 	remove_dir(outside_work_dir()) if outside_is_ours();
-	remove_dir("$root/build");
 	return;
 }
 

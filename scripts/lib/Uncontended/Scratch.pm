@@ -17,7 +17,7 @@ use POSIX          ();
 use Time::HiRes    qw(sleep);
 use Uncontended::Account qw(become_runner give_to_runner runner_can_read);
 use Uncontended::Command qw(fail uninterrupted);
-use Uncontended::Files   qw(make_dir read_if_there write_file);
+use Uncontended::Files   qw(make_dir read_file write_file);
 use Uncontended::Run     qw(run try_run);
 
 # A temporary folder that can hold a Unix socket and that servers can reach.
@@ -52,21 +52,32 @@ sub guard ($dir, $reader)
 	@SIG{qw(INT TERM HUP PIPE)} = ('IGNORE') x 4;
 	POSIX::setsid();
 	POSIX::close($_) for grep { $_ != fileno $reader } 0 .. 255;
-	become_runner();
+	chdir '/';
 	sysread $reader, my $nothing, 1;
 
-	# A server that was just starting can still create files, so keep trying.
-	for (1 .. 600)
+	# The folder's contents are the server account's, so it empties it.  It may
+	# not be allowed to remove the folder itself.
+	my $pid = fork // return 0;
+	POSIX::_exit(eval { become_runner(); empty($dir) } ? 0 : 1) if $pid == 0;
+	waitpid $pid, 0;
+	return rmdir $dir;
+}
+
+# A server that was just starting can still create files, so keep trying.
+sub empty ($dir)
+{
+	for (my $tries = 600; $tries > 0; $tries--)
 	{
-		opendir my $list, $dir or last;
+		opendir my $list, $dir or return 0;
+		my @names = grep { !/\A\.\.?\z/ } readdir $list or return 1;
 		my @servers = grep { kill 'QUIT', $_ }
-		  map { (read_if_there("$dir/$_/postmaster.pid") // '') =~ /\A([1-9]\d*)\n/ }
-		  readdir $list;
-		remove_tree($dir, { error => \my $errors }) unless @servers;
-		sleep 0.05 if -e $dir;
+		  map { (eval { read_file("$dir/$_/postmaster.pid") } // '') =~ /\A([1-9]\d*)\n/ } @names;
+
+		remove_tree($dir, { keep_root => 1, error => \my $errors })
+		  if !@servers || $tries == 1;
+		sleep 0.02;
 	}
-	remove_tree($dir, { error => \my $errors });
-	return 1;
+	return 0;
 }
 
 sub DESTROY ($self)

@@ -35,6 +35,7 @@ sub fill_once ($dir, $fill)
 
 sub pristine_dir ()
 {
+	umask 022;
 	my $dir = work_dir() . '/pristine';
 
 	fill_once($dir, sub () { unpack_tarball(tarball(), $dir) });

@@ -12,6 +12,7 @@ package Uncontended::Workload;
 #   setup     SQL to run once
 #   reset     SQL that puts the data back after a run
 #   writes    true if it is known to change the database
+#   keeps_changes  true if nothing undoes what it writes
 
 use v5.26;
 use strict;
@@ -58,14 +59,13 @@ sub built_in_names ()
 	return @names;
 }
 
-# FILE.sql, with FILE.setup.sql if there is one.
+# FILE.sql, with FILE.setup.sql and FILE.reset.sql if they are there.
 sub read_scripts ($file)
 {
-	my $setup = ($file =~ s{\.[^./]*\z}{}r) . '.setup.sql';
+	my $stem = $file =~ s{\.[^./]*\z}{}r;
 
-	return (
-		script => read_text($file),
-		-f $setup ? (setup => read_text($setup)) : ());
+	return script => read_text($file),
+	  map { $_ => read_text("$stem.$_.sql") } grep { -f "$stem.$_.sql" } qw(setup reset);
 }
 
 # $setup replaces the set-up SQL of a user's script.
@@ -86,9 +86,10 @@ sub find ($class, $name, $setup = undef)
 	$scripts{setup} = $setup if defined $setup;
 	return $class->new(
 		name => $name =~ s{.*/}{}sr,
-		%scripts,
 		clients => 8,
 		reset => 'VACUUM',
+		keeps_changes => $scripts{reset} ? 0 : 1,
+		%scripts,
 		tables => !$scripts{setup} && $scripts{script} =~ /\bpgbench_\w/ ? 1 : 0);
 }
 

@@ -24,6 +24,11 @@ my $decoy = make_dir(tmp() . '/decoy');
 script('decoy/libpq.so.5', 'not a library');
 script('my setup.sql', "\xEF\xBB\xBFCREATE TABLE IF NOT EXISTS mine AS\r\nSELECT 1;\r\n");
 
+my %german = (LOCPATH => make_dir(tmp() . '/locales'), LC_ALL => 'de_DE');
+run([ qw(localedef -i de_DE -f ISO-8859-1), "$german{LOCPATH}/de_DE" ]);
+is(run([qw(locale decimal_point)], env => \%german), ",\n", 'we have a locale with a decimal comma');
+
+chdir $home or die "cannot enter $home: $!";
 my $run = compare(
 	[
 		'--test', "$home/my build",
@@ -37,13 +42,13 @@ my $run = compare(
 	PGPORT => 1,
 	PGDATA => '/nonexistent',
 	PGOPTIONS => '-c no_such_setting=1',
-	LC_ALL => 'de_DE.UTF-8',
-	LC_NUMERIC => 'de_DE.UTF-8',
+	%german,
 	LD_LIBRARY_PATH => $decoy,
 	TMPDIR => make_dir(tmp() . '/' . 'long' x 30));
 my $results = results($run->{dir});
 
 is($run->{status}, 0, 'a comparison works in a hostile environment') or diag $run->{text};
+chdir '/';
 is((stat $home)[2] & 0777, 0700, 'and leaves a private home private');
 is($results->{plan}{workloads}[0]{script}, $clean, 'CRLF and a BOM make no difference');
 is(join(' ', map { $_->{side} } @{ $results->{cells}[0]{runs} }), 'base test test base', 'runs alternate');

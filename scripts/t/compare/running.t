@@ -75,6 +75,8 @@ like(compare([ @remote, qw(--workload tpcb-like) ])->{text}, qr/--allow-writes/,
 like(compare([ @remote, '--workload', script('write.sql', 'CREATE TABLE IF NOT EXISTS t ()'), qw(--clients 1) ])->{text},
 	qr/read-only/, 'or written to');
 like(compare([ @remote, qw(--workload pipeline --clients 200) ])->{text}, qr/free connections/, 'or overrun');
+like(compare([ '--test', $theirs->conninfo . ' options=-cjit=off', qw(--workload pipeline) ])->{text},
+	qr/hide ours/, 'or used without that guard');
 is($theirs->sql($tables), 0, 'so it is unchanged');
 is(compare([ @remote, qw(--workload tpcb-like --allow-writes) ])->{status}, 0, 'unless we may');
 

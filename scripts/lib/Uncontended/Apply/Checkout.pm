@@ -10,7 +10,9 @@ use experimental 'signatures';
 use parent 'Uncontended::Apply::Plain';
 
 use Uncontended::Command qw(fail);
-use Uncontended::Git     qw(commit_patches git move_head require_idle);
+use Uncontended::Git     qw(commit_patches git move_head require_idle try_git);
+
+my $applied = 'refs/pg-uncontended';
 
 sub new ($class, $dir)
 {
@@ -49,8 +51,12 @@ sub apply ($self, @patches)
 {
 	my $result = commit_patches($self->{dir}, 'HEAD', @patches);
 
-	move_head($self->{dir}, $result->{head}, 'pg-uncontended: apply')
-	  unless $result->{failed};
+	return $result if $result->{failed};
+
+	move_head($self->{dir}, $result->{head}, 'pg-uncontended: apply');
+
+	# Remember these very commits, so that undo can tell if they get amended.
+	git($self->{dir}, [ 'update-ref', "$applied/$result->{head}", $result->{head} ]);
 	return $result;
 }
 
@@ -60,12 +66,20 @@ sub undo ($self)
 	my @ours = $self->our_commits or return $self->SUPER::undo;
 	my $base = git($dir, [ qw(rev-parse --short), "$ours[-1]^" ]);
 	my $top = substr $ours[0], 0, 12;
+	my $count_to = sub ($end) { git($dir, [ qw(rev-list --count), "$base..$end" ]) };
+	my ($as_applied) = try_git($dir, [ qw(rev-parse --verify), "$applied/$ours[0]" ]);
 
+	fail("$dir has commits of yours among those of the stack",
+		"Drop the others with \"git rebase -i $base\".")
+	  if $count_to->($top) != @ours;
 	fail("$dir has commits of yours on top of the stack",
 		"Take the stack out from under them: git rebase --onto $base $top")
-	  if git($dir, [ qw(rev-list --count), "$base..HEAD" ]) != @ours;
+	  if $count_to->('HEAD') != @ours;
+	fail("the stack's commits in $dir are not as \"make apply\" left them, and may hold your work",
+		"If they do not, drop them with \"git reset --keep $base\".")
+	  unless $as_applied;
 	move_head($dir, $base, 'pg-uncontended: unapply');
-	say "The commits taken off end at $top";
+	git($dir, [ qw(update-ref -d), "$applied/$ours[0]" ]);
 	return;
 }
 

@@ -8,9 +8,8 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use JSON::PP ();
 use POSIX    qw(uname);
-use Uncontended::Files qw(read_if_there sha256_file);
+use Uncontended::Files qw(decode_bytes read_if_there sha256_file);
 use Uncontended::Run   qw(cpu_count try_run);
 
 our @EXPORT_OK = qw(describe_machine describe_sides);
@@ -63,7 +62,7 @@ sub describe_sides ($rig)
 
 		$sides{$side} = {
 			version => $server->sql('SELECT version()'),
-			settings => JSON::PP->new->decode(
+			settings => decode_bytes(
 				$server->sql(
 					q{SELECT coalesce(json_object_agg(name, current_setting(name)), '{}')
 					  FROM pg_settings

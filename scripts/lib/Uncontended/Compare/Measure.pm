@@ -18,36 +18,35 @@ our @EXPORT_OK = qw(measure);
 
 my $budget = Uncontended::Compare::Rig::WAL_BUDGET();
 
-# Transactions a second and WAL bytes a transaction, from ever longer runs.
-sub probe ($rig, $workload, $clients)
-{
-	my ($each, $run) = (1);
-
-	while ($run = $rig->drive('base', $workload, $clients, { each => $each }))
-	{
-		my $growth = min(0.2 * $run->{tps} / $run->{transactions},
-			$budget / 8 / max(1, $run->{wal_bytes}));
-
-		last if $growth < 2;
-		$each = int $each * min($growth, 100);
-	}
-	return ($run->{tps}, $run->{wal_bytes} / $run->{transactions});
-}
-
 # A run lasts a fixed time.  If it writes much WAL it does a fixed amount of
 # work instead, so that both sides stay within the recycled segments.
+#
+# Short runs are slowed by each client's first transaction, so try ever longer
+# ones, until the next would be about the same.
 sub choose_size ($rig, $workload, $clients, $seconds)
 {
-	my ($tps, $wal) = probe($rig, $workload, $clients);
-	my $heavy = $tps * $wal * $seconds > $budget / 32;
+	my ($each, $fits, $run, $heavy) = (1);
 
-	($tps, $wal) = probe($rig, $workload, $clients)
-	  if $heavy && $rig->fill_wal_pools;
-	return { seconds => $seconds, expected => int($tps * $seconds) + 1 }
-	  if !$heavy && $seconds == int $seconds;
+	while (1)
+	{
+		$run = $rig->drive('base', $workload, $clients, { each => $each });
 
-	my $each = max(1, int min($tps * $seconds, $budget / max(1, $wal)) / $clients);
-	return { each => $each, expected => $each * $clients };
+		# What is not put back must happen to both sides alike.
+		$rig->drive('test', $workload, $clients, { each => $each })
+		  if $workload->{keeps_changes} && $run->{wal_bytes};
+
+		my $wal = $run->{wal_bytes} / $run->{transactions};
+		$heavy = $run->{tps} * $wal * $seconds > $budget / 32;
+		next if $heavy && $rig->fill_wal_pools;
+
+		$fits = max(1, int min($run->{tps} * $seconds, $budget / max(1, $wal)) / $clients);
+		last if $fits < 3 * $each && ($fits <= $each || $each > 2);
+		$each = min(max($each + 1, int $fits / 2), 100 * $each);
+	}
+
+	return !$heavy && $seconds == int $seconds
+	  ? { seconds => $seconds, expected => $fits * $clients }
+	  : { each => $fits, expected => $fits * $clients };
 }
 
 sub measure_cell ($rig, $results, $cell)
@@ -68,7 +67,7 @@ sub measure_cell ($rig, $results, $cell)
 	for my $side (qw(base test))
 	{
 		$cell->{waits}{$side} =
-		  sample_waits($rig->server($side), sub () { $drive->($side) });
+		  sample_waits($rig->server($side), $plan->{time}, sub () { $drive->($side) });
 	}
 
 	# A pair that was cut in two is no pair.

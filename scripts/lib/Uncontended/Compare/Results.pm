@@ -12,7 +12,7 @@ use JSON::PP;
 use List::Util qw(first sum);
 use POSIX      qw(strftime);
 use Uncontended::Command qw(fail);
-use Uncontended::Files   qw(read_text write_file);
+use Uncontended::Files   qw(decode_bytes read_text write_file);
 use Uncontended::Stats   qw(geometric_mean paired_ratio percentile verdict);
 use Uncontended::Workload;
 
@@ -42,7 +42,7 @@ sub load ($class, $dir)
 	fail("there is no $file", 'Name the --out folder of a comparison.')
 	  unless -f $file;
 	my $text = read_text($file);
-	my $data = eval { $json->decode($text) };
+	my $data = eval { decode_bytes($text) };
 
 	fail("$file is not the results of a comparison", 'Start a new one.')
 	  unless ref $data eq 'HASH' && ($data->{format} // '') =~ /\A\d+\z/;

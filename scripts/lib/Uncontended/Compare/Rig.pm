@@ -188,7 +188,12 @@ sub configure ($self, $settings)
 		}
 		$server->{env}{PGOPTIONS} = join ' ',
 		  map { "-c $_=" . $wanted{$_} =~ s/([\\\s])/\\$1/gr } sort keys %wanted;
-		$server->sql('SELECT');
+
+		# libpq drops PGOPTIONS if a connection string or service has its own.
+		$server->{env}{PGOPTIONS} .= ' -c pgbench_compare.options=on';
+		fail("the $side server's connection has its own \"options\", which hide ours",
+			'Take them out, and give them with --set or --set-' . "$side.")
+		  unless $server->sql("SELECT current_setting('pgbench_compare.options', true)");
 	}
 	return;
 }
@@ -202,7 +207,7 @@ sub set_up ($self, $workload)
 		next unless $self->may_write($server);
 		$self->{drivers}{$side}->create_tables($server, $workload);
 		$server->sql($workload->{setup})
-		  if $workload->{setup} && !$server->{set_up}{ $workload->{name} }++;
+		  if $workload->{setup} && !$server->{set_up}{ $workload->{setup} }++;
 		$self->settle($side, $workload);
 	}
 	return;
@@ -214,7 +219,7 @@ sub settle ($self, $side, $workload)
 {
 	my $server = $self->server($side);
 
-	$server->sql(($workload->{reset} // '') . '; CHECKPOINT')
+	$server->sql(($workload->{reset} // '') . "\n; CHECKPOINT")
 	  if $self->may_write($server);
 	return;
 }

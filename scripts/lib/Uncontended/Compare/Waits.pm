@@ -20,14 +20,15 @@ SELECT 'sample ' || coalesce(wait_event_type || ':' || wait_event, 'CPU')
 FROM pg_stat_activity
 WHERE state = 'active' AND pid <> pg_backend_pid()
   AND application_name <> 'psql' AND backend_type = 'client backend'
-\watch 0.01
+\watch interval=0.01 count=COUNT
 END
 
-# Returns { event => share of the samples }.
-sub sample_waits ($server, $work)
+# Returns { event => share of the samples }.  Sampling ends by itself a while
+# after $seconds, in case we are killed.
+sub sample_waits ($server, $seconds, $work)
 {
 	my $samples = File::Temp->new;
-	my $pid = $server->spawn_sql($sampler, $samples);
+	my $pid = $server->spawn_sql($sampler =~ s/COUNT/int 100 * ($seconds + 30)/er, $samples);
 	my $ok = eval { $work->(); 1 };
 	my $error = $@;
 	my %count;
