@@ -145,7 +145,8 @@ sub follow ($self, $driver, @options)
 	  ->failed('pgbench failed', Uncontended::Pgbench::first_lines($output))
 	  if $? != 0;
 
-	return $self->digest($command, $output, sum((times)[ 2, 3 ]) - $cpu_before),
+	return $self->digest($command, $output,
+		sum((times)[ 2, 3 ]) - $cpu_before),
 	  @reports;
 }
 
@@ -157,14 +158,15 @@ sub steady ($self, $driver, $tps, @options)
 	my ($run, @reports) = $self->follow($driver, @options);
 	my ($transactions, $cpu_us, $lag_us) = (0, 0, 0);
 
-	for my $i (grep { abs($reports[$_]{tps} / $tps - 1) <= 0.05 } 1 .. $#reports)
+	for my $i (grep { abs($reports[$_]{tps} / $tps - 1) <= 0.05 }
+		1 .. $#reports)
 	{
 		my ($from, $to) = @reports[ $i - 1, $i ];
 		my $count = $to->{tps} * ($to->{time} - $from->{time});
 
 		$transactions += $count;
-		$cpu_us += ($to->{cpu_ns} - $from->{cpu_ns}) / 1000;
-		$lag_us += $count * 1000 * ($to->{lag_ms} // 0);
+		$cpu_us       += ($to->{cpu_ns} - $from->{cpu_ns}) / 1000;
+		$lag_us       += $count * 1000 * ($to->{lag_ms} // 0);
 	}
 	fail("the run never settled at $tps tps",
 		'Try again when the machine has nothing else to do.')
