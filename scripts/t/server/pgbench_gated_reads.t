@@ -1,3 +1,4 @@
+#!/usr/bin/env perl
 # The patched pgbench makes no read that finds nothing, where stock makes one
 # after each send.
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env perl
 # On random scripts, the patched pgbench sends what stock sends and prints what
 # stock prints.  To try more of them or others, set PGBENCH_SEEDS to FIRST-LAST.
 
