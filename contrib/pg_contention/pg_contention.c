@@ -19,7 +19,7 @@
 #include "storage/shmem.h"
 #include "utils/guc.h"
 
-PG_MODULE_MAGIC_EXT(.name = "pg_contention", .version = "1.0");
+PG_MODULE_MAGIC_EXT(.name = "pg_contention",.version = "1.0");
 
 static shmem_request_hook_type previous_request_hook;
 static shmem_startup_hook_type previous_startup_hook;

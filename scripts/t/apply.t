@@ -19,16 +19,21 @@ sub round_trip ($dir, $kind)
 {
 	my $before = $toy->snapshot($dir);
 
-	like($toy->make('apply', "PGSRC=$dir"), qr/\Aok\nApplied 2/, "$kind: apply");
+	like(
+		$toy->make('apply', "PGSRC=$dir"),
+		qr/\Aok\nApplied 2/,
+		"$kind: apply");
 	like(read_file("$dir/src/two.c"), qr/two patched/, 'patches it');
 
 	my $patched = $toy->snapshot($dir);
 	like($toy->make('apply', "PGSRC=$dir"), qr/\Aok\n.*already/, 'once');
 	is_deeply($toy->snapshot($dir), $patched, 'and only once');
 
-	like($toy->make('unapply', "PGSRC=$dir"), qr/\Aok\n.*Removed/s, 'unapply');
+	like($toy->make('unapply', "PGSRC=$dir"), qr/\Aok\n.*Removed/s,
+		'unapply');
 	is_deeply($toy->snapshot($dir), $before, 'restores every byte');
-	like($toy->make('unapply', "PGSRC=$dir"), qr/\Aok\n.*does not have/, 'once');
+	like($toy->make('unapply', "PGSRC=$dir"),
+		qr/\Aok\n.*does not have/, 'once');
 	return;
 }
 
@@ -36,15 +41,17 @@ sub refused ($target, $dir, $cause, $name)
 {
 	my $before = $toy->snapshot($dir);
 
-	like($toy->make($target, "PGSRC=$dir"), qr/\Afailed\n.*$cause.*\nhint: /s, $name);
+	like($toy->make($target, "PGSRC=$dir"),
+		qr/\Afailed\n.*$cause.*\nhint: /s, $name);
 	is_deeply($toy->snapshot($dir), $before, 'and the tree is as it was');
 	return;
 }
 
 sub patch_by_hand ($dir, @names)
 {
-	run([qw(patch -p1)], dir => $dir, input => read_file($toy->path("patches/$_.patch")))
-	  for @names;
+	run([qw(patch -p1)],
+		dir => $dir,
+		input => read_file($toy->path("patches/$_.patch"))) for @names;
 	return $dir;
 }
 
@@ -61,7 +68,8 @@ round_trip($toy->tmp . '/worktree', 'a worktree');
 round_trip($toy->tree('git/nested'), "a tarball inside another's checkout");
 
 $toy->git($toy->tmp, qw(clone --quiet --config core.autocrlf=true git crlf));
-like(read_file($toy->tmp . '/crlf/src/one.c'), qr/\r\n/, 'autocrlf is at work');
+like(read_file($toy->tmp . '/crlf/src/one.c'),
+	qr/\r\n/, 'autocrlf is at work');
 round_trip($toy->tmp . '/crlf', 'a checkout with CRLF files');
 
 write_file("$git/src/toy.h", "staged\n");
@@ -70,45 +78,67 @@ round_trip($git, 'uncommitted work in other files');
 like($toy->git($git, qw(status --short)), qr{^M  src/toy.h}m, 'stays staged');
 
 $toy->replace("$git/src/two.c", 'two 20', 'mine');
-refused('apply', $git, 'uncommitted work.*two.c', 'work in a patched file is refused');
+refused(
+	'apply', $git,
+	'uncommitted work.*two.c',
+	'work in a patched file is refused');
 is($toy->git($git, qw(rev-parse HEAD)), $head, 'and so is its branch');
 
 my $built_on = $toy->checkout('built-on');
 $toy->make('apply', "PGSRC=$built_on");
-is($toy->git($built_on, qw(log --format=%s)),
-	"Change wal/two\nChange base/one\nrelease\n", 'a checkout gets commits');
+is( $toy->git($built_on, qw(log --format=%s)),
+	"Change wal/two\nChange base/one\nrelease\n",
+	'a checkout gets commits');
 write_file("$built_on/mine", '');
 $toy->commit($built_on, 'mine');
-refused('unapply', $built_on, 'commits of yours', "the user's commits are kept");
+refused(
+	'unapply', $built_on,
+	'commits of yours',
+	"the user's commits are kept");
 
 my $amended = $toy->checkout('amended');
 $toy->make('apply', "PGSRC=$amended");
 write_file("$amended/src/toy.h", 'mine');
 $toy->git($amended, qw(commit --quiet --all --amend --no-edit));
-refused('unapply', $amended, 'may hold your work', 'and so is work amended into ours');
+refused(
+	'unapply', $amended,
+	'may hold your work',
+	'and so is work amended into ours');
 
 mkdir "$built_on/.git/rebase-merge";
 refused('apply', $built_on, 'middle of a rebase', 'a rebase is left alone');
 
-refused('apply', $toy->tree('old', 'configure.ac' => 'AC_INIT([PostgreSQL], [17.2])'),
-	'is PostgreSQL 17.2', 'another version is refused');
-refused('apply', $toy->tmp . '/plain/src', 'not the top', 'so is another folder');
-like($toy->make('apply'), qr/\Afailed\n.*PGSRC is not set/, 'and no folder');
-refused('apply', $toy->$_("misfit-$_", 'src/two.c' => "mine\n"),
-	'wal/two.patch does not fit', "a misfit in a $_ is named")
-  for qw(tree checkout);
 refused(
 	'apply',
-	$toy->tree('stale', 'src/Makefile.global' => "autodepend = \n",
+	$toy->tree('old', 'configure.ac' => 'AC_INIT([PostgreSQL], [17.2])'),
+	'is PostgreSQL 17.2',
+	'another version is refused');
+refused('apply', $toy->tmp . '/plain/src',
+	'not the top', 'so is another folder');
+like($toy->make('apply'), qr/\Afailed\n.*PGSRC is not set/, 'and no folder');
+refused(
+	'apply',
+	$toy->$_("misfit-$_", 'src/two.c' => "mine\n"),
+	'wal/two.patch does not fit',
+	"a misfit in a $_ is named") for qw(tree checkout);
+refused(
+	'apply',
+	$toy->tree(
+		'stale',
+		'src/Makefile.global' => "autodepend = \n",
 		'src/backend/access/transam/xlog.o' => ''),
-	'objects would go stale', 'objects without dependencies are noticed');
+	'objects would go stale',
+	'objects without dependencies are noticed');
 
 for my $kind (qw(tree checkout))
 {
 	my $half = $toy->$kind("half-$kind");
 	my $before = $toy->snapshot($half);
 
-	refused('apply', patch_by_hand($half, 'base/one'), 'part of the stack',
+	refused(
+		'apply',
+		patch_by_hand($half, 'base/one'),
+		'part of the stack',
 		"a half-patched $kind is refused");
 	$toy->make('unapply', "PGSRC=$half");
 	is_deeply($toy->snapshot($half), $before, 'and unapply cures it');
@@ -118,18 +148,23 @@ my $plain = $toy->tree('edited');
 my $pristine = $toy->snapshot($plain);
 $toy->make('apply', "PGSRC=$plain");
 $toy->replace("$plain/src/one.c", 'one 20', 'mine');
-refused('unapply', $plain, 'changed after.*one.c', 'unapply keeps later edits');
+refused(
+	'unapply', $plain,
+	'changed after.*one.c',
+	'unapply keeps later edits');
 $toy->replace("$plain/src/one.c", 'mine', 'one 20');
 
 # As if killed half way, and the patches have changed since.
 $toy->replace("$plain/src/two.c", 'two patched', 'two 10');
-$toy->replace($toy->path('patches/base/one.patch'), 'one patched', 'one newer');
+$toy->replace($toy->path('patches/base/one.patch'),
+	'one patched', 'one newer');
 refused('apply', $plain, 'another version', 'an older stack is noticed');
 $toy->make('unapply', "PGSRC=$plain");
 is_deeply($toy->snapshot($plain), $pristine, 'and comes off all the same');
 
 $toy->replace($toy->path("patches/$_"), "\n", "\r\n")
   for qw(series upstream base/one.patch wal/two.patch);
-round_trip($toy->$_("crlf-patches-$_"), "CRLF patches on a $_") for qw(tree checkout);
+round_trip($toy->$_("crlf-patches-$_"), "CRLF patches on a $_")
+  for qw(tree checkout);
 
 done_testing();

@@ -28,10 +28,19 @@ sub compiled ()
 }
 
 like(
-	$toy->command([qw(make -j3 stock all)], MAKELEVEL => 1, PGHOST => 'real', PGDATA => '/real'),
-	qr/\Aok/, "MAKELEVEL and PG variables do not reach PostgreSQL's make");
-like(read_file($server), qr/one patched.*two patched/s, 'patched has the patches');
-unlike(read_file($toy->path('build/stock/bin/postgres')), qr/patched/, 'stock has not');
+	$toy->command(
+		[qw(make -j3 stock all)],
+		MAKELEVEL => 1,
+		PGHOST => 'real',
+		PGDATA => '/real'),
+	qr/\Aok/,
+	"MAKELEVEL and PG variables do not reach PostgreSQL's make");
+like(
+	read_file($server),
+	qr/one patched.*two patched/s,
+	'patched has the patches');
+unlike(read_file($toy->path('build/stock/bin/postgres')),
+	qr/patched/, 'stock has not');
 like(read_file($server), qr/--enable-depend/, 'headers are tracked');
 is(compiled(), 'one.o two.o', 'the first build compiles everything');
 
@@ -48,48 +57,68 @@ unlike(read_file($server), qr/two changed/, 'a dropped patch is undone');
 write_file($toy->path('patches/series'), "base/one.patch\nwal/two.patch\n");
 
 $toy->replace($patch, 'two changed', 'BROKEN');
-like($toy->make, qr{\Afailed.*\| BROKEN.*log is \S+/patched-compiling.log}s,
+like(
+	$toy->make,
+	qr{\Afailed.*\| BROKEN.*log is \S+/patched-compiling.log}s,
 	"a failure shows the log's end and its path");
 $toy->replace($patch, 'BROKEN', 'two again');
 
-like($toy->command(['make'], TOY_KILL => ' '), qr/\Afailed/, 'a build is killed');
+like($toy->command(['make'], TOY_KILL => ' '),
+	qr/\Afailed/, 'a build is killed');
 $toy->make;
-like(read_file($server), qr/two again/, 'and its half-written object is not used');
+like(read_file($server), qr/two again/,
+	'and its half-written object is not used');
 
 $toy->replace($patch, '-two 10', '-other');
-like($toy->make, qr{\Afailed.*wal/two.patch does not apply}s, 'a bad patch is named');
+like(
+	$toy->make,
+	qr{\Afailed.*wal/two.patch does not apply}s,
+	'a bad patch is named');
 $toy->replace($patch, '-other', '-two 10');
 
 compiled();
-$toy->command([qw(./configure --with-extra CFLAGS=-O3 --prefix), "/opt/a b\xC3\xA9"]);
+$toy->command(
+	[ qw(./configure --with-extra CFLAGS=-O3 --prefix), "/opt/a b\xC3\xA9" ]);
 $toy->make;
 is(compiled(), 'one.o two.o', 'new options rebuild everything');
-like(read_file($server), qr/--with-extra CFLAGS=-O3/, 'and are passed through');
+like(
+	read_file($server),
+	qr/--with-extra CFLAGS=-O3/,
+	'and are passed through');
 
 my $installed = $toy->tmp . "/dest dir/opt/a b\xC3\xA9";
 $toy->make('install', 'DESTDIR=' . $toy->tmp . '/dest dir');
 ok(-x "$installed/bin/postgres", 'install honours the prefix and DESTDIR');
-like($toy->command([ "$installed/bin/pgbench-compare", '--help' ]), qr/\Aok.*wal-1m/s,
-	'and brings pgbench-compare');
+like($toy->command([ "$installed/bin/pgbench-compare", '--help' ]),
+	qr/\Aok.*wal-1m/s, 'and brings pgbench-compare');
 unlink "$installed/share/patches";
-like($toy->make('install', 'DESTDIR=' . $toy->tmp . '/dest dir'),
-	qr/\Afailed.*we did not install/s, "and leaves someone else's server alone");
+like(
+	$toy->make('install', 'DESTDIR=' . $toy->tmp . '/dest dir'),
+	qr/\Afailed.*we did not install/s,
+	"and leaves someone else's server alone");
 
 like($toy->command([qw(./configure --help)]), qr/\Aok.*--tarball/s, '--help');
-like($toy->command([qw(./configure --libdir=/x)]), qr/\Afailed.*--prefix/s,
-	'a split installation is refused');
+like($toy->command([qw(./configure --libdir=/x)]),
+	qr/\Afailed.*--prefix/s, 'a split installation is refused');
 $toy->command([qw(./configure --no-such-option)]);
-like($toy->make, qr/\Afailed.*unrecognized options/s, 'a bad option is reported');
+like(
+	$toy->make,
+	qr/\Afailed.*unrecognized options/s,
+	'a bad option is reported');
 $toy->command(['./configure']);
 
 my $cluster = $toy->path('build/patched/data/PG_VERSION');
 write_file($cluster, '');
-like($toy->make($_), qr/\Afailed.*is a cluster/s, "$_ spares a cluster") for qw(all clean);
+like($toy->make($_), qr/\Afailed.*is a cluster/s, "$_ spares a cluster")
+  for qw(all clean);
 unlink $cluster;
 
 $toy->make('edit');
 write_file($toy->path('edit/config.status'), '');
-like($toy->make, qr/\Aok.*edit\/ has work/s, 'a build inside edit/ does no harm');
+like(
+	$toy->make,
+	qr/\Aok.*edit\/ has work/s,
+	'a build inside edit/ does no harm');
 $toy->make('clean');
 ok(!-e $toy->path('build') && -e $toy->path('edit/config.status'),
 	'clean removes build/ and keeps edit/');

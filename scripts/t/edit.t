@@ -29,9 +29,11 @@ $toy->make(qw(edit export));
 my $exported = $toy->snapshot($patches);
 
 remove_dir($edit);
-write_file($toy->tmp . '/.gitconfig', "[diff]\nnoprefix = true\ncontext = 9\n");
+write_file($toy->tmp . '/.gitconfig',
+	"[diff]\nnoprefix = true\ncontext = 9\n");
 like($toy->make(qw(edit export)), qr/\Aok/, 'a round trip');
-is_deeply($toy->snapshot($patches), $exported, 'changes no byte, whatever git config says');
+is_deeply($toy->snapshot($patches),
+	$exported, 'changes no byte, whatever git config says');
 
 write_file("$edit/src/toy.h", "changed\n");
 export_refused('uncommitted', 'uncommitted work is not passed over');
@@ -45,8 +47,11 @@ export_refused('two commits', 'and a name used twice');
 $toy->git($edit, qw(commit --amend -m), "New\n\nStack-patch: locks/new");
 $toy->git($edit, qw(rebase --quiet --onto HEAD~2 HEAD~1));
 $toy->make('export');
-is(read_file("$patches/series"), "base/one.patch\nlocks/new.patch\n", 'series follows the commits');
-ok(-e "$patches/locks/new.patch" && !-e "$patches/wal", 'and so do the files');
+is( read_file("$patches/series"),
+	"base/one.patch\nlocks/new.patch\n",
+	'series follows the commits');
+ok(-e "$patches/locks/new.patch" && !-e "$patches/wal",
+	'and so do the files');
 
 $toy->replace("$patches/locks/new.patch", '+changed', '+pulled');
 export_refused('newer than edit', 'newer patches are not overwritten');
@@ -55,7 +60,10 @@ is(read_file("$edit/src/toy.h"), "pulled\n", 'edit catches up with them');
 
 write_file("$edit/src/toy.h", "mine\n");
 $toy->replace("$patches/locks/new.patch", '+pulled', '+pulled again');
-like($toy->make('edit'), qr/\Afailed.*would overwrite/s, 'but not over unexported work');
+like(
+	$toy->make('edit'),
+	qr/\Afailed.*would overwrite/s,
+	'but not over unexported work');
 is(read_file("$edit/src/toy.h"), "mine\n", 'which is still there');
 
 done_testing();

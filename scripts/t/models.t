@@ -32,7 +32,9 @@ for my $model (sort grep { /\.pml\z/ } readdir $list)
 	my $report = search($text);
 
 	like($report, qr/errors: 0$/m, "$model has no error");
-	unlike($report, qr/Search not completed|too small|out of memory/,
+	unlike(
+		$report,
+		qr/Search not completed|too small|out of memory/,
 		'in any of its states');
 	note $report =~ /^\s*(\S+ states, stored)/m;
 	ok(%mutants, 'it has mutants');

@@ -23,7 +23,8 @@ my $dir = root() . '/patches';
 my @patches = series();
 my @files;
 
-find(sub () { push @files, $File::Find::name =~ s{\A\Q$dir\E/}{}r if -f }, $dir);
+find(sub () { push @files, $File::Find::name =~ s{\A\Q$dir\E/}{}r if -f },
+	$dir);
 is_deeply(
 	[ sort @files ],
 	[ sort qw(series upstream), map { $_->{name} } @patches ],
@@ -33,7 +34,8 @@ for my $patch (@patches)
 {
 	my $name = $patch->{name} =~ s/\.patch\z//r;
 
-	like($patch->{text},
+	like(
+		$patch->{text},
 		qr/^Subject: .*\n\n.*^Upstream-status: \S.*^Stack-patch: \Q$name\E\n/ms,
 		"$name has its reason and its trailers");
 }
@@ -48,7 +50,8 @@ for my $subject (uniq map { $_->{name} =~ s{/.*}{}r } @patches)
 {
 	my @alone = grep { $_->{name} =~ m{\A(?:base|$subject)/} } @patches;
 
-	is(try_patches($pristine, \@alone)->{output}, undef, "$subject applies alone");
+	is(try_patches($pristine, \@alone)->{output},
+		undef, "$subject applies alone");
 }
 
 my $toy = ToyProject->new;
@@ -56,11 +59,15 @@ my %files = %$pristine{ grep { defined $pristine->{$_} } keys %$pristine };
 
 sub has_the_stack ($tree, $name)
 {
-	return ok(same_state(read_state($tree, keys %$pristine), $result->{state}), $name);
+	return ok(
+		same_state(read_state($tree, keys %$pristine), $result->{state}),
+		$name);
 }
 
 my $quilted = $toy->tree('quilt', %files);
-run([qw(quilt --quiltrc - push -a --fuzz=0)], dir => $quilted, env => { QUILT_PATCHES => $dir });
+run([qw(quilt --quiltrc - push -a --fuzz=0)],
+	dir => $quilted,
+	env => { QUILT_PATCHES => $dir });
 has_the_stack($quilted, 'quilt gives the same files');
 
 my $mailed = $toy->checkout('am', %files);

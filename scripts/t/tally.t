@@ -18,10 +18,13 @@ sub counts ($output, $succeeded = 1)
 	return "$count->{passed} $count->{failed}";
 }
 
-is(counts("ok 1  - boolean  9 ms\nnot ok 2 + char 3 ms\n", 0), '1 1', 'pg_regress');
-is(counts("t/theirs.pl .. \nok 1\nok 2 # skip no ldap\n"), '1 0', "upstream's skip");
+is(counts("ok 1  - boolean  9 ms\nnot ok 2 + char 3 ms\n", 0),
+	'1 1', 'pg_regress');
+is(counts("t/theirs.pl .. \nok 1\nok 2 # skip no ldap\n"),
+	'1 0', "upstream's skip");
 is(counts("t/ours.pl .. \nok 1\nok 2 # skip no time\n"), '1 1', 'our skip');
-is(counts("t/a.pl ..\nok 1\nt/ours.pl ... \n1..0 # SKIP no\n"), '1 1', 'our skipped file');
+is(counts("t/a.pl ..\nok 1\nt/ours.pl ... \n1..0 # SKIP no\n"),
+	'1 1', 'our skipped file');
 is(counts("ok 1\n", 0), '1 1', 'a suite that dies');
 is(counts("nothing to be done\n"), '0 1', 'a suite that runs nothing');
 

@@ -1,3 +1,4 @@
--- One WAL record of 1048576 bytes, and a commit.  The length is a literal so
--- that a prepared statement builds the message once.
-SELECT pg_logical_emit_message(true, 'test', repeat('0', 1048576));
+-- One WAL record of 1048576 bytes, and a commit.  A prepared statement builds
+-- the message once.  It does so by the kilobyte, since repeat() is slow with
+-- single bytes and many clients would spend the run there.
+SELECT pg_logical_emit_message(true, 'test', repeat(repeat('0', 1024), 1024));

@@ -48,14 +48,16 @@ sub launch ($query)
 sub cancel ($session)
 {
 	sql("SELECT pg_cancel_backend(pid) FROM pg_stat_activity
-		 WHERE backend_type = 'client backend' AND state = 'active' AND pid <> pg_backend_pid()");
+		 WHERE backend_type = 'client backend' AND state = 'active' AND pid <> pg_backend_pid()"
+	);
 	$session->quit;
 	return;
 }
 
-like(error_of('TABLE pg_contention_waits'), qr/shared_preload_libraries/,
-	'without preloading, it says what to do');
-$node->append_conf('postgresql.conf', "shared_preload_libraries = 'pg_contention'
+like(error_of('TABLE pg_contention_waits'),
+	qr/shared_preload_libraries/, 'without preloading, it says what to do');
+$node->append_conf(
+	'postgresql.conf', "shared_preload_libraries = 'pg_contention'
 pg_contention.sample_interval = 1ms
 pg_contention.max_entries = 20");
 $node->restart;
@@ -68,11 +70,14 @@ eventually(
 cancel($session);
 
 sql('SELECT pg_contention_reset()');
-is(sql("SELECT count(*) FROM pg_contention_waits WHERE wait_event = 'PgSleep'"),
-	0, 'a reset forgets it');
+is( sql("SELECT count(*) FROM pg_contention_waits WHERE wait_event = 'PgSleep'"
+	),
+	0,
+	'a reset forgets it');
 
 $session = launch("DO 'BEGIN LOOP END LOOP; END'");
-eventually("SELECT sum(samples) > 50 FROM pg_contention_waits WHERE wait_event_type = 'Running'",
+eventually(
+	"SELECT sum(samples) > 50 FROM pg_contention_waits WHERE wait_event_type = 'Running'",
 	'a running session is counted');
 cancel($session);
 
@@ -82,18 +87,25 @@ set('pg_contention.include_idle = on');
 eventually("SELECT count(*) > 0 $idle", 'unless they are wanted');
 
 sql(join ';', map { 'SELECT pg_sleep(0.02)' . ', 1' x $_ } 1 .. 40);
-is(sql('SELECT count(query_id) <= 20 FROM pg_contention_waits'), 't', 'the table is bounded');
+is(sql('SELECT count(query_id) <= 20 FROM pg_contention_waits'),
+	't', 'the table is bounded');
 is( sql("SELECT overflowed > 0 FROM pg_contention_waits, pg_contention_info
 		 WHERE wait_event = 'PgSleep' AND query_id IS NULL"),
-	't', 'and samples that do not fit lose only their query ID');
+	't',
+	'and samples that do not fit lose only their query ID');
 
-my $sampler = sql("SELECT pid FROM pg_stat_activity WHERE backend_type = 'pg_contention sampler'");
+my $sampler = sql(
+	"SELECT pid FROM pg_stat_activity WHERE backend_type = 'pg_contention sampler'"
+);
 kill 'STOP', $sampler;
-is(sql('SELECT FROM pg_contention_reset(); SELECT count(*) FROM pg_contention_waits'),
-	0, 'nobody waits for a sampler that is stuck');
+is( sql('SELECT FROM pg_contention_reset(); SELECT count(*) FROM pg_contention_waits'
+	),
+	0,
+	'nobody waits for a sampler that is stuck');
 kill 'CONT', $sampler;
 
-my $workers = "FROM pg_stat_activity WHERE backend_type = 'pg_contention benchmark'";
+my $workers =
+  "FROM pg_stat_activity WHERE backend_type = 'pg_contention benchmark'";
 $session = launch('SELECT pg_contention_bench_vxid(2, 1e15::int8)');
 eventually("SELECT count(*) = 2 $workers", 'a benchmark runs in workers');
 cancel($session);
@@ -108,7 +120,8 @@ if (sql("SELECT count(*) FROM pg_settings WHERE name = 'track_lwlocks'"))
 	$node->append_conf('postgresql.conf', 'track_lwlocks = on');
 	$node->restart;
 	is(sql($count), "t\n3000", 'acquisitions are counted across processes');
-	is(sql("SELECT FROM pg_contention_reset(); $count"), "t\n3000", 'from the last reset');
+	is(sql("SELECT FROM pg_contention_reset(); $count"),
+		"t\n3000", 'from the last reset');
 
 	# Four inserters that overflow the WAL buffers have to sleep for each other.
 	eventually(
@@ -118,7 +131,9 @@ if (sql("SELECT count(*) FROM pg_settings WHERE name = 'track_lwlocks'"))
 }
 else
 {
-	like(error_of('TABLE pg_contention_lwlocks'), qr/needs the "contention" patch/,
+	like(
+		error_of('TABLE pg_contention_lwlocks'),
+		qr/needs the "contention" patch/,
 		'on stock, the LWLock view says what it needs');
 }
 

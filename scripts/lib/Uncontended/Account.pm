@@ -9,7 +9,7 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use POSIX ();
+use POSIX                ();
 use Uncontended::Command qw(fail);
 
 our @EXPORT_OK = qw(is_root become_runner give_to_runner runner_can_read);
@@ -24,9 +24,10 @@ sub runner ()
 	my $name = $ENV{RUN_AS} || 'nobody';
 	my ($uid, $gid) = (getpwnam $name)[ 2, 3 ];
 
-	fail("PostgreSQL does not run as root, and \"$name\" is no ordinary user",
-		'Name one with RUN_AS=user, or run this as an ordinary user.')
-	  unless $uid;
+	fail(
+		"PostgreSQL does not run as root, and \"$name\" is no ordinary user",
+		'Name one with RUN_AS=user, or run this as an ordinary user.'
+	) unless $uid;
 	return ($uid, $gid, $name);
 }
 

@@ -23,7 +23,8 @@ sub version_of ($dir)
 {
 	my $version = version_in(read_if_there("$dir/configure.ac") // '');
 
-	return $version // fail("$dir is not the top of a PostgreSQL source tree",
+	return $version // fail(
+		"$dir is not the top of a PostgreSQL source tree",
 		'Set PGSRC to the folder that holds configure.ac.');
 }
 
@@ -48,7 +49,8 @@ sub has_untracked_objects ($dir)
 sub applied_count ($state, @patches)
 {
 	pop @patches
-	  while @patches && try_patches($state, \@patches, reverse => 1)->{failed};
+	  while @patches
+	  && try_patches($state, \@patches, reverse => 1)->{failed};
 	return scalar @patches;
 }
 
@@ -61,11 +63,14 @@ sub patches_for ($dir, $merge)
 	return chosen_patches() if $found eq $pinned;
 	fail(
 		"$dir is PostgreSQL $found, and the patches are for $pinned",
-		'Check out REL_' . ($pinned =~ tr/./_/r) . ', or unpack that release'
+		'Check out REL_'
+		  . ($pinned =~ tr/./_/r)
+		  . ', or unpack that release'
 		  . ($same_major ? ', or add MERGE=1 to try a merge.' : '.')
 	) unless $merge && $same_major;
 
-	say "Warning: merging into $found. The result is untested; run its own \"make check-world\".";
+	say
+	  "Warning: merging into $found. The result is untested; run its own \"make check-world\".";
 	return merged_patches($dir, chosen_patches());
 }
 

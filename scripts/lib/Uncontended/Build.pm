@@ -8,9 +8,10 @@ use strict;
 use warnings;
 use experimental 'signatures';
 
-use Digest::SHA qw(sha256_hex);
+use Digest::SHA          qw(sha256_hex);
 use Uncontended::Account qw(give_to_runner is_root);
-use Uncontended::Choices qw(choices chosen_patches configure_options DEFAULT_PREFIX);
+use Uncontended::Choices
+  qw(choices chosen_patches configure_options DEFAULT_PREFIX);
 use Uncontended::Files
   qw(make_dir read_file read_if_there remove_dir sha256_file write_file);
 use Uncontended::Project
@@ -160,7 +161,8 @@ sub configure ($self)
 	$self->run_step(
 		'configuring',
 		[
-			$self->src . '/configure', '--enable-option-checking=fatal',
+			$self->src . '/configure',
+			'--enable-option-checking=fatal',
 			@{ $self->{options} }
 		],
 		cure => 'Run "make deps", or ./configure with other options.');
@@ -173,8 +175,10 @@ sub extension_files ()
 	my $dir = root() . '/contrib/pg_contention';
 
 	opendir my $list, $dir or return;
-	return { map { $_ => read_file("$dir/$_") }
-		  grep { /\A(?:Makefile|.*\.(?:[ch]|control|sql))\z/ } readdir $list };
+	return {
+		map  { $_ => read_file("$dir/$_") }
+		grep { /\A(?:Makefile|.*\.(?:[ch]|control|sql))\z/ } readdir $list
+	};
 }
 
 sub extension_digest ()
@@ -192,7 +196,8 @@ sub install_extension ($self, $prefix)
 	remove_dir($dir);
 	write_file("$dir/$_", $files->{$_}) for keys %$files;
 	give_to_runner($dir) if $self->{as_runner};
-	$self->make('extending', '-C', $dir, 'install', "PG_CONFIG=$prefix/bin/pg_config");
+	$self->make('extending', '-C', $dir, 'install',
+		"PG_CONFIG=$prefix/bin/pg_config");
 	return;
 }
 
@@ -200,7 +205,9 @@ sub install_extension ($self, $prefix)
 sub update ($self, $result, $work)
 {
 	my $mark = "$self->{dir}/built";
-	my $input = sha256_hex($self->recipe, series_digest($self->patches),
+	my $input = sha256_hex(
+		$self->recipe,
+		series_digest($self->patches),
 		$self->{extension} ? extension_digest() : ());
 
 	if (!-e $result || (read_if_there($mark) // '') ne $input)
@@ -258,7 +265,9 @@ sub alter_server ($self, $file, $edit)
 	unlink "$self->{dir}/built";
 	sync_source($self->src, $self->patches);
 	write_file($path, $edit->(read_file($path)));
-	$self->make('compiling', qw(-C src/backend install-bin),
+	$self->make(
+		'compiling',
+		qw(-C src/backend install-bin),
 		'DESTDIR=' . $self->obj . '/tmp_install');
 	return;
 }
@@ -267,7 +276,8 @@ sub alter_server ($self, $file, $edit)
 sub require_packages ($group, @options)
 {
 	my ($ok, $out, $err) =
-	  try_run([ 'sh', root() . '/scripts/deps', '--verify', $group, @options ]);
+	  try_run(
+		[ 'sh', root() . '/scripts/deps', '--verify', $group, @options ]);
 
 	die $out . $err unless $ok;
 	return;

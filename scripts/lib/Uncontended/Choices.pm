@@ -10,14 +10,15 @@ use experimental 'signatures';
 use Exporter 'import';
 use File::Spec;
 use JSON::PP;
-use List::Util qw(any uniq);
+use List::Util           qw(any uniq);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(decode_bytes read_if_there write_file);
 use Uncontended::Project qw(root);
 use Uncontended::Run     qw(find_program try_run);
 use Uncontended::Series  qw(series);
 
-our @EXPORT_OK = qw(choices chosen_patches parse_choices save_choices configure_options
+our @EXPORT_OK =
+  qw(choices chosen_patches parse_choices save_choices configure_options
   user_path DEFAULT_PREFIX);
 
 sub DEFAULT_PREFIX () { return '/usr/local/pg-uncontended' }
@@ -48,9 +49,10 @@ sub known_subjects (@subjects)
 
 	for my $subject (@subjects ? @subjects : '')
 	{
-		fail("--with-patches: there is no subject \"$subject\"",
-			'Choose from ' . join(',', @known) . '.')
-		  unless any { $_ eq $subject } @known;
+		fail(
+			"--with-patches: there is no subject \"$subject\"",
+			'Choose from ' . join(',', @known) . '.'
+		) unless any { $_ eq $subject } @known;
 	}
 	return @subjects;
 }
@@ -70,7 +72,7 @@ sub parse_choices (@args)
 	my %choices = (
 		prefix => DEFAULT_PREFIX,
 		options => [
-			map { "$_=$ENV{$_}" }
+			map  { "$_=$ENV{$_}" }
 			grep { defined $ENV{$_} } @compiler_variables
 		]);
 
@@ -88,7 +90,8 @@ sub parse_choices (@args)
 		{
 			$choices{patches} = [ known_subjects(split /\s*,\s*/, $1 // '') ];
 		}
-		elsif ($arg =~ /\A--(exec-prefix|(?:bin|lib|include|data|dataroot)dir)\b/)
+		elsif ($arg =~
+			/\A--(exec-prefix|(?:bin|lib|include|data|dataroot)dir)\b/)
 		{
 			fail(
 				"--$1 would split the installation, and ours is one folder",

@@ -9,8 +9,8 @@ use experimental 'signatures';
 
 use parent 'Uncontended::Server';
 
-use List::Util qw(pairs sum0);
-use POSIX      qw(sysconf _SC_CLK_TCK);
+use List::Util           qw(pairs sum0);
+use POSIX                qw(sysconf _SC_CLK_TCK);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(read_file read_if_there);
 use Uncontended::Run     qw(log_tail run try_run);
@@ -28,7 +28,8 @@ sub new ($class, %args)
 	my $sockets = ($args{sockets} // $args{scratch})->dir;
 	my $self = $class->SUPER::new(
 		%args,
-		prefix => ($args{sockets} // $args{scratch})->reachable($args{prefix}),
+		prefix =>
+		  ($args{sockets} // $args{scratch})->reachable($args{prefix}),
 		data => $args{scratch}->dir . "/$args{name}",
 		socket_dir => $sockets,
 		port => $next_port++);
@@ -41,7 +42,9 @@ sub new ($class, %args)
 			qw(--no-sync --no-locale --encoding=UTF8 --auth=trust),
 			'--username=postgres',
 			"--pgdata=$self->{data}",
-			$args{wal} ? '--waldir=' . $args{wal}->dir . "/$args{name}-wal" : ()
+			$args{wal}
+			? '--waldir=' . $args{wal}->dir . "/$args{name}-wal"
+			: ()
 		],
 		$self->client_env,
 		as_runner => 1);
@@ -77,7 +80,9 @@ sub start ($self, @settings)
 	$self->{scratch}->file("$self->{name}/postgresql.auto.conf", $conf);
 	unlink $self->{log};
 	$self->pg_ctl('start', "--log=$self->{log}", @{ $self->{wrapper} // [] })
-	  or fail("the $self->{name} server did not start:\n" . log_tail($self->{log}, 8),
+	  or fail(
+		"the $self->{name} server did not start:\n"
+		  . log_tail($self->{log}, 8),
 		'Check the settings named there.');
 	$self->{conf} = $conf;
 	return $self;
@@ -89,7 +94,8 @@ sub run_under ($self, $tool)
 	delete $self->{wrapper};
 	return unless defined $tool;
 
-	my $path = $self->{scratch}->file("$self->{name}.sh", qq{#!/bin/sh\nexec $tool "\$SERVER" "\$@"\n});
+	my $path = $self->{scratch}->file("$self->{name}.sh",
+		qq{#!/bin/sh\nexec $tool "\$SERVER" "\$@"\n});
 
 	chmod 0755, $path;
 	$self->{env}{SERVER} = "$self->{prefix}/bin/postgres";

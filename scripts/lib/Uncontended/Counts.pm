@@ -17,23 +17,28 @@ use Uncontended::Cluster;
 use Uncontended::Files qw(read_file);
 use Uncontended::Pgbench;
 
-our @EXPORT_OK = qw(counting_cluster count_lwlocks count_system_calls count_instructions);
+our @EXPORT_OK =
+  qw(counting_cluster count_lwlocks count_system_calls count_instructions);
 
 my ($short, $long) = (1000, 3000);
 
 sub counting_cluster ($name, $prefix, $scratch)
 {
-	my $cluster = Uncontended::Cluster->new(name => $name, prefix => $prefix, scratch => $scratch);
+	my $cluster = Uncontended::Cluster->new(
+		name => $name,
+		prefix => $prefix,
+		scratch => $scratch);
 
 	$cluster->start(autovacuum => 'off');
-	Uncontended::Pgbench->new($prefix)->create_tables($cluster, { tables => 1 });
+	Uncontended::Pgbench->new($prefix)
+	  ->create_tables($cluster, { tables => 1 });
 	return $cluster;
 }
 
 sub query ($cluster, $protocol, $count, $script = '--select-only')
 {
-	Uncontended::Pgbench->new($cluster->{prefix})->pgbench($cluster,
-		qw(--no-vacuum --random-seed=1),
+	Uncontended::Pgbench->new($cluster->{prefix})
+	  ->pgbench($cluster, qw(--no-vacuum --random-seed=1),
 		"--protocol=$protocol", "--transactions=$count", $script);
 	return;
 }
@@ -43,28 +48,39 @@ sub per_query ($measure)
 {
 	my ($few, $many) = map { $measure->($_) } $short, $long;
 
-	return { map { $_ => ($many->{$_} - ($few->{$_} // 0)) / ($long - $short) } keys %$many };
+	return {
+		map { $_ => ($many->{$_} - ($few->{$_} // 0)) / ($long - $short) }
+		  keys %$many };
 }
 
 sub warm ($cluster, @settings)
 {
 	$cluster->start(autovacuum => 'off', @settings);
 	$cluster->sql('CREATE EXTENSION IF NOT EXISTS pg_prewarm;'
-		  . "SELECT pg_prewarm('pgbench_accounts'), pg_prewarm('pgbench_accounts_pkey')");
+		  . "SELECT pg_prewarm('pgbench_accounts'), pg_prewarm('pgbench_accounts_pkey')"
+	);
 	return;
 }
 
 # The server must have the counters' patch and pg_contention.
 sub count_lwlocks ($cluster, $protocol)
 {
-	warm($cluster, shared_preload_libraries => 'pg_contention', track_lwlocks => 'on');
+	warm(
+		$cluster,
+		shared_preload_libraries => 'pg_contention',
+		track_lwlocks => 'on');
 	$cluster->sql('CREATE EXTENSION IF NOT EXISTS pg_contention');
 	query($cluster, $protocol, 10);
 	return per_query(
 		sub ($count) {
 			$cluster->sql('SELECT pg_contention_reset()');
 			query($cluster, $protocol, $count);
-			return { split /[|\n]/, $cluster->sql('SELECT tranche, shared + exclusive FROM pg_contention_lwlocks') };
+			return {
+				split /[|\n]/,
+				$cluster->sql(
+					'SELECT tranche, shared + exclusive FROM pg_contention_lwlocks'
+				)
+			};
 		});
 }
 
@@ -83,10 +99,13 @@ sub under_tool ($cluster, $tool, $settings, $weigh, $work)
 		sub ($count) {
 			$work->($count);
 			sleep 0.05
-			  while $cluster->sql("SELECT count(*) FROM pg_stat_activity WHERE application_name = 'pgbench'");
+			  while $cluster->sql(
+				"SELECT count(*) FROM pg_stat_activity WHERE application_name = 'pgbench'"
+			  );
 			sleep 0.5;
 
-			my @new = map { read_file($_) } grep { !$earlier{$_}++ } glob "$dir/out.*";
+			my @new = map { read_file($_) }
+			  grep { !$earlier{$_}++ } glob "$dir/out.*";
 			my @weighed = map { $weigh->($_) } @new;
 			my $most = max(map { $_->{total} // 0 } @weighed);
 			return (grep { ($_->{total} // 0) == $most } @weighed)[0];
@@ -109,13 +128,16 @@ SELECT abalance FROM pgbench_accounts WHERE aid = :aid;
 END
 
 	return under_tool(
-		$cluster, "strace --daemonize -ff -o $dir/out", [],
+		$cluster,
+		"strace --daemonize -ff -o $dir/out",
+		[],
 		sub ($trace) {
 			my %calls;
 			$calls{$_}++ for map { ($_, 'total') } $trace =~ /^(\w+)\(/mg;
 			return \%calls;
 		},
-		sub ($count) { query($cluster, $protocol, $count, "--file=$script") });
+		sub ($count) { query($cluster, $protocol, $count, "--file=$script") }
+	);
 }
 
 sub count_instructions ($cluster, $protocol, @settings)
@@ -126,7 +148,9 @@ sub count_instructions ($cluster, $protocol, @settings)
 		$cluster,
 		"valgrind --quiet --tool=callgrind --callgrind-out-file=$dir/out.%p",
 		\@settings,
-		sub ($profile) { return { total => ($profile =~ /^totals: (\d+)/m)[0] // 0 } },
+		sub ($profile) {
+			return { total => ($profile =~ /^totals: (\d+)/m)[0] // 0 };
+		},
 		sub ($count) { query($cluster, $protocol, $count) })->{total};
 }
 

@@ -12,7 +12,8 @@ use experimental 'signatures';
 
 use Exporter 'import';
 use Uncontended::Command qw(fail uninterrupted);
-use Uncontended::Files   qw(put_file read_file remove_dir sha256_file write_file);
+use Uncontended::Files
+  qw(put_file read_file remove_dir sha256_file write_file);
 use Uncontended::Git
   qw(commit_patches commits_as_patches git move_head plain_git rebase
   require_idle try_git);
@@ -69,8 +70,7 @@ sub commit_release ($dir, $file, $version)
 		GIT_WORK_TREE => $files,
 		GIT_INDEX_FILE => "$files.index",
 		map {
-			(
-				"GIT_${_}_NAME" => 'PostgreSQL release',
+			(   "GIT_${_}_NAME" => 'PostgreSQL release',
 				"GIT_${_}_EMAIL" => 'release@pg-uncontended.invalid')
 		} qw(AUTHOR COMMITTER));
 
@@ -78,8 +78,9 @@ sub commit_release ($dir, $file, $version)
 	unpack_tarball($file, $files);
 	git($files, [qw(-c core.compression=1 add --all --force)], env => \%env);
 	my $tree = git($files, ['write-tree'], env => \%env);
-	my $commit =
-	  git($files, [ 'commit-tree', '-m', "PostgreSQL $version", $tree ],
+	my $commit = git(
+		$files,
+		[ 'commit-tree', '-m', "PostgreSQL $version", $tree ],
 		env => \%env);
 	remove_dir($files);
 	unlink "$files.index";
@@ -93,8 +94,10 @@ sub release_ref ($dir, $pin, $find_tarball)
 	my ($known) = try_git($dir, [ qw(rev-parse --verify), $release ]);
 
 	git($dir,
-		[ 'update-ref', $release, commit_release($dir, $find_tarball->(), $pin->{version}) ])
-	  unless $known;
+		[
+			'update-ref', $release,
+			commit_release($dir, $find_tarball->(), $pin->{version})
+		]) unless $known;
 	return $release;
 }
 
@@ -114,7 +117,9 @@ sub create_edit_dir ()
 	my $draft = root() . '/build/edit';
 
 	remove_dir($draft);
-	git(root(), [ qw(init --quiet --initial-branch=stack), $draft ], env => { plain_git() });
+	git(root(),
+		[ qw(init --quiet --initial-branch=stack), $draft ],
+		env => { plain_git() });
 	git($draft, [qw(config core.autocrlf false)]);
 	git($draft, [ qw(reset --quiet --hard), import_patches($draft) ]);
 	note_agreement($draft);
@@ -165,9 +170,10 @@ sub write_patches ($dir, $base, %files)
 
 	for my $patch (@patches)
 	{
-		fail("two commits claim to be $patch->{name}",
-			'Give each its own Stack-patch trailer.')
-		  if $files{ $patch->{name} };
+		fail(
+			"two commits claim to be $patch->{name}",
+			'Give each its own Stack-patch trailer.'
+		) if $files{ $patch->{name} };
 		$files{ $patch->{name} } = $patch->{text};
 	}
 	$files{ $_->{name} } //= undef for series();
@@ -192,7 +198,8 @@ sub require_committed ($dir)
 
 sub is_based_on ($dir, $release)
 {
-	return (try_git($dir, [ qw(merge-base --is-ancestor), $release, 'HEAD' ]))[0];
+	return (try_git($dir, [ qw(merge-base --is-ancestor), $release, 'HEAD' ]))
+	  [0];
 }
 
 sub export_stack ()
@@ -218,16 +225,19 @@ sub export_stack ()
 # has been resolved there, a second call finishes.
 sub repin_stack ($file)
 {
-	my %pin = (version => tarball_version($file), sha256 => sha256_file($file));
+	my %pin =
+	  (version => tarball_version($file), sha256 => sha256_file($file));
 	fail("$file is not compressed with bzip2, and others could not fetch it",
-		"Use postgresql-$pin{version}.tar.bz2.") if read_file($file) !~ /\ABZh/;
+		"Use postgresql-$pin{version}.tar.bz2.")
+	  if read_file($file) !~ /\ABZh/;
 
 	my $dir = update_edit_dir();
 	require_committed($dir);
 	my $release = release_ref($dir, \%pin, sub () { $file });
 	if (!is_based_on($dir, $release))
 	{
-		fail('edit/ has work that is not exported', 'Run "make export" first.')
+		fail('edit/ has work that is not exported',
+			'Run "make export" first.')
 		  if has_unexported_work();
 		my $conflict = rebase($dir, 'refs/tags/upstream', $release);
 		fail(
@@ -236,9 +246,11 @@ sub repin_stack ($file)
 			  . ' To give up, run "git rebase --abort" there.') if $conflict;
 	}
 
-	write_file(cache_dir() . "/postgresql-$pin{version}.tar.bz2", read_file($file));
+	write_file(cache_dir() . "/postgresql-$pin{version}.tar.bz2",
+		read_file($file));
 	write_patches($dir, $release,
-		upstream => read_file(root() . '/patches/upstream') =~ s/^(version|sha256)\b.*/$1 = $pin{$1}/gmr);
+		upstream => read_file(root() . '/patches/upstream') =~
+		  s/^(version|sha256)\b.*/$1 = $pin{$1}/gmr);
 	git($dir, [ qw(update-ref refs/tags/upstream), $release ]);
 	say "The pin is now $pin{version}. Run \"make check-world torture\".";
 	return;

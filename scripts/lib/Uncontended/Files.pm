@@ -9,9 +9,9 @@ use experimental 'signatures';
 
 use Digest::SHA;
 use Exporter 'import';
-use File::Basename qw(dirname);
-use File::Path     qw(make_path remove_tree);
-use JSON::PP ();
+use File::Basename       qw(dirname);
+use File::Path           qw(make_path remove_tree);
+use JSON::PP             ();
 use Uncontended::Command qw(fail);
 
 our @EXPORT_OK =
@@ -113,9 +113,9 @@ sub as_bytes ($value)
 sub make_dir ($dir)
 {
 	make_path($dir, { error => \my $errors });
-	fail(
-		"cannot create $dir: " . join(', ', values %{ $errors->[0] // {} }),
-		'Check the permissions and the free space there.') unless -d $dir;
+	fail("cannot create $dir: " . join(', ', values %{ $errors->[0] // {} }),
+		'Check the permissions and the free space there.')
+	  unless -d $dir;
 	return $dir;
 }
 

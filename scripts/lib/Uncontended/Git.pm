@@ -8,7 +8,7 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Temp ();
+use File::Temp           ();
 use Uncontended::Command qw(fail uninterrupted);
 use Uncontended::Files   qw(read_file);
 use Uncontended::Run     qw(run try_run);
@@ -31,7 +31,10 @@ sub git ($dir, $args, %how)
 # Variables that turn off personal settings, which would change an export.
 sub plain_git ()
 {
-	return (GIT_CONFIG_GLOBAL => '/dev/null', GIT_CONFIG_NOSYSTEM => 1, GIT_CONFIG_COUNT => undef);
+	return (
+		GIT_CONFIG_GLOBAL => '/dev/null',
+		GIT_CONFIG_NOSYSTEM => 1,
+		GIT_CONFIG_COUNT => undef);
 }
 
 sub patch_name_of ($message)
@@ -57,8 +60,8 @@ sub commit_patches ($dir, $base, @patches)
 {
 	my $tmp = File::Temp->newdir;
 	my %env = (GIT_INDEX_FILE => "$tmp/index");
-	my ($has_name) = try_git($dir,
-		[qw(-c user.useConfigOnly=true var GIT_COMMITTER_IDENT)]);
+	my ($has_name) =
+	  try_git($dir, [qw(-c user.useConfigOnly=true var GIT_COMMITTER_IDENT)]);
 	my $head = git($dir, [ 'rev-parse', "$base^{commit}" ]);
 
 	git($dir, [ 'read-tree', $head ], env => \%env);
@@ -91,15 +94,15 @@ sub commit_patches ($dir, $base, @patches)
 
 sub commit_as_patch ($dir, $commit)
 {
-	my $message = git($dir, [ qw(log -1 --format=%B), $commit ], env => { plain_git() });
+	my $message =
+	  git($dir, [ qw(log -1 --format=%B), $commit ], env => { plain_git() });
 	my ($subject) = split /\n/, $message;
 	my $name = patch_name_of($message);
 
 	fail("commit \"$subject\" is a fix-up",
 		'Fold it in with "git rebase -i --autosquash upstream".')
 	  if $subject =~ /\A(?:fixup|squash|amend)!/;
-	fail(
-		"commit \"$subject\" does not say which patch it is",
+	fail("commit \"$subject\" does not say which patch it is",
 		'End its message with a line such as "Stack-patch: wal/my-change".')
 	  unless defined $name && is_patch_name($name);
 
@@ -107,7 +110,8 @@ sub commit_as_patch ($dir, $commit)
 		$dir,
 		[
 			qw(format-patch -1 --stdout --zero-commit --no-signature),
-			qw(--full-index --no-renames --no-stat), $commit
+			qw(--full-index --no-renames --no-stat),
+			$commit
 		],
 		env => { plain_git() });
 	return { name => $name, text => $text =~ s/\n*\z/\n/r };
@@ -123,15 +127,21 @@ sub commits_as_patches ($dir, $base)
 # description of the conflict if there is one, and leaves git stopped there.
 sub rebase ($dir, $old, $new)
 {
-	my @committer = qw(-c user.name=pg-uncontended -c user.email=rebase@pg-uncontended.invalid);
-	my ($ok, $out, $err) = try_git($dir, [ @committer, qw(rebase --quiet --merge --onto), $new, $old ],
+	my @committer =
+	  qw(-c user.name=pg-uncontended -c user.email=rebase@pg-uncontended.invalid);
+	my ($ok, $out, $err) = try_git(
+		$dir,
+		[ @committer, qw(rebase --quiet --merge --onto), $new, $old ],
 		env => { plain_git() });
 
 	return if $ok;
-	my ($stopped, $message) = try_git($dir, [qw(log -1 --format=%B REBASE_HEAD)]);
-	fail("git could not rebase:\n$out$err", 'Mend what it reports and try again.') unless $stopped;
-	return 'patch ' . patch_name_of($message) . ' conflicts in '
-	  . join ', ', split /\n/, git($dir, [qw(diff --name-only --diff-filter=U)]);
+	my ($stopped, $message) =
+	  try_git($dir, [qw(log -1 --format=%B REBASE_HEAD)]);
+	fail(
+		"git could not rebase:\n$out$err",
+		'Mend what it reports and try again.') unless $stopped;
+	return 'patch ' . patch_name_of($message) . ' conflicts in ' . join ', ',
+	  split /\n/, git($dir, [qw(diff --name-only --diff-filter=U)]);
 }
 
 # Move the current branch and its files to $commit.  Uncommitted work in other
@@ -144,9 +154,9 @@ sub move_head ($dir, $commit, $reason)
 			my ($ok, undef, $err) =
 			  try_git($dir, [ qw(read-tree -m -u HEAD), $commit ]);
 
-			fail("uncommitted work in $dir is in the way:\n$err",
-				'Commit it, stash it or move it, and try again.')
-			  unless $ok;
+			fail(
+				"uncommitted work in $dir is in the way:\n$err",
+				'Commit it, stash it or move it, and try again.') unless $ok;
 			git($dir, [ 'update-ref', '-m', $reason, 'HEAD', $commit ]);
 		});
 	return;

@@ -8,7 +8,7 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Find qw(find);
+use File::Find           qw(find);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(make_dir read_file write_file);
 use Uncontended::Project qw(root);
@@ -61,12 +61,14 @@ sub install_server ($from, $prefix)
 		  if !-d && (-e $path || -l $path);
 	};
 
-	find({ no_chdir => 1, wanted => $refuse }, $from) unless -f "$prefix/share/patches";
+	find({ no_chdir => 1, wanted => $refuse }, $from)
+	  unless -f "$prefix/share/patches";
 
 	umask 022;
 	copy_entry("$from/share/patches", "$prefix/share/patches");
 	copy_tree($from, $prefix);
-	copy_tree(root() . "/scripts/$_", "$prefix/$tool/$_") for qw(compare lib workloads);
+	copy_tree(root() . "/scripts/$_", "$prefix/$tool/$_")
+	  for qw(compare lib workloads);
 	link_to("../$tool/compare", "$prefix/bin/pgbench-compare");
 	say "Installed in $prefix";
 	return;

@@ -8,25 +8,31 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Temp ();
+use File::Temp           ();
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(put_file);
-use Uncontended::Git     qw(commit_patches commits_as_patches git plain_git rebase);
-use Uncontended::Series  qw(read_state touched_files);
-use Uncontended::Source  qw(pristine_dir);
+use Uncontended::Git
+  qw(commit_patches commits_as_patches git plain_git rebase);
+use Uncontended::Series qw(read_state touched_files);
+use Uncontended::Source qw(pristine_dir);
 
 our @EXPORT_OK = qw(merged_patches);
 
 sub commit_state ($repo, $state)
 {
-	my @identity = qw(-c user.name=release -c user.email=release@pg-uncontended.invalid);
+	my @identity =
+	  qw(-c user.name=release -c user.email=release@pg-uncontended.invalid);
 
 	for my $path (keys %$state)
 	{
-		put_file("$repo/$path", defined $state->{$path} ? $state->{$path} =~ s/\r\n/\n/gr : undef);
+		put_file("$repo/$path",
+			defined $state->{$path}
+			? $state->{$path} =~ s/\r\n/\n/gr
+			: undef);
 	}
 	git($repo, $_, env => { plain_git() })
-	  for [qw(add --all --force)], [ @identity, qw(commit --quiet --allow-empty -m release) ];
+	  for [qw(add --all --force)],
+	  [ @identity, qw(commit --quiet --allow-empty -m release) ];
 	return git($repo, [qw(rev-parse HEAD)]);
 }
 
@@ -41,12 +47,17 @@ sub merged_patches ($dir, @patches)
 	my $pinned = commit_state($repo, read_state(pristine_dir(), @paths));
 	my $theirs = commit_state($repo, read_state($dir, @paths));
 
-	git($repo, [ qw(reset --quiet --hard), commit_patches($repo, $pinned, @patches)->{head} ],
+	git($repo,
+		[
+			qw(reset --quiet --hard),
+			commit_patches($repo, $pinned, @patches)->{head}
+		],
 		env => { plain_git() });
 	my $conflict = rebase($repo, $pinned, $theirs);
-	fail("$conflict\n$dir is unchanged.",
-		'Use "make repin" with that release\'s tarball, and resolve it there.')
-	  if $conflict;
+	fail(
+		"$conflict\n$dir is unchanged.",
+		'Use "make repin" with that release\'s tarball, and resolve it there.'
+	) if $conflict;
 	return commits_as_patches($repo, $theirs);
 }
 

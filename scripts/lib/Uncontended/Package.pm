@@ -21,7 +21,9 @@ our @EXPORT_OK = qw(make_dist make_deb);
 
 sub stack_version ()
 {
-	my ($version) = map { $_->{text} =~ /^\+#define PG_UNCONTENDED_VERSION "(.+)"/m } series();
+	my ($version) =
+	  map { $_->{text} =~ /^\+#define PG_UNCONTENDED_VERSION "(.+)"/m }
+	  series();
 
 	return $version // 0;
 }
@@ -40,7 +42,8 @@ sub project_files ()
 
 	for my $path (map { "patches/$_->{name}" } series())
 	{
-		fail("$path is in the series and not in git", 'Run "git add patches".')
+		fail("$path is in the series and not in git",
+			'Run "git add patches".')
 		  unless $files{$path};
 	}
 	return join '', map { "$_\0" } sort keys %files;
@@ -54,7 +57,8 @@ sub make_dist ()
 		[
 			qw(tar --create --format=ustar --null --files-from=-),
 			qw(--mtime=2000-01-01T00:00Z --owner=0 --group=0 --numeric-owner),
-			'--mode=u=rwX,go=rX', "--transform=s,^,$name/,"
+			'--mode=u=rwX,go=rX',
+			"--transform=s,^,$name/,"
 		],
 		dir => root(),
 		input => project_files());
@@ -66,10 +70,15 @@ sub make_dist ()
 
 sub library_packages ($dir, $prefix)
 {
-	my @programs = grep { !-l } glob "$prefix/{bin/*,lib/*.so.*,lib/postgresql/*.so}";
+	my @programs =
+	  grep { !-l } glob "$prefix/{bin/*,lib/*.so.*,lib/postgresql/*.so}";
 
 	write_file("$dir/debian/control", "Source: pg-uncontended\n");
-	return run([ qw(dpkg-shlibdeps -O --ignore-missing-info --warnings=0), "-l$prefix/lib", @programs ],
+	return run(
+		[
+			qw(dpkg-shlibdeps -O --ignore-missing-info --warnings=0),
+			"-l$prefix/lib", @programs
+		],
 		dir => $dir) =~ s/\Ashlibs:Depends=|\s+\z//gr;
 }
 
@@ -85,8 +94,10 @@ sub make_deb ()
 	my $file = root() . "/build/pg-uncontended_${version}_$architecture.deb";
 
 	install_server($built, "$tree/opt/pg-uncontended");
-	symlink '/opt/pg-uncontended/bin/pgbench-compare', make_dir("$tree/usr/bin") . '/pgbench-compare';
-	write_file("$tree/opt/pg-uncontended/LICENSE", read_file(root() . '/LICENSE'));
+	symlink '/opt/pg-uncontended/bin/pgbench-compare',
+	  make_dir("$tree/usr/bin") . '/pgbench-compare';
+	write_file("$tree/opt/pg-uncontended/LICENSE",
+		read_file(root() . '/LICENSE'));
 	make_dir("$tree/DEBIAN");
 
 	my $depends = library_packages("$dir", "$tree/opt/pg-uncontended");

@@ -7,7 +7,7 @@ use strict;
 use warnings;
 use experimental 'signatures';
 
-use List::Util qw(min);
+use List::Util         qw(min);
 use Uncontended::Files qw(read_file);
 use Uncontended::Run   qw(cpu_count try_run);
 use Uncontended::Stats qw(percentile);
@@ -61,7 +61,8 @@ sub pgbench ($self, $server, @args)
 sub parse_report ($text)
 {
 	my ($done, $asked) =
-	  $text =~ m{^number of transactions actually processed: (\d+)(?:/(\d+))?$}m;
+	  $text =~
+	  m{^number of transactions actually processed: (\d+)(?:/(\d+))?$}m;
 	my ($tps) = $text =~ /^tps = (\d+\.\d+) \(/m;
 
 	return if !$done || !defined $tps || $tps == 0;
@@ -95,7 +96,9 @@ sub drive ($self, $server, $workload, $clients, $size, $scratch)
 		$workload->{builtin} ? () : "--scale=$self->{scale}",
 		"--client=$clients",
 		'--jobs=' . min($clients, cpu_count()),
-		$size->{each} ? "--transactions=$size->{each}" : "--time=$size->{seconds}",
+		$size->{each}
+		? "--transactions=$size->{each}"
+		: "--time=$size->{seconds}",
 		'--log',
 		sprintf('--sampling-rate=%.9f', $share),
 		'--log-prefix=' . $scratch->dir . '/latency');

@@ -10,9 +10,9 @@ use experimental 'signatures';
 use Exporter 'import';
 use Uncontended::Build;
 use Uncontended::Command qw(fail);
-use Uncontended::Files qw(read_file);
+use Uncontended::Files   qw(read_file);
 use Uncontended::Project qw(log_path);
-use Uncontended::Series qw(series);
+use Uncontended::Series  qw(series);
 
 our @EXPORT_OK = qw(build_prefix check_series);
 
@@ -24,7 +24,8 @@ sub build_prefix ($count)
 
 	splice @patches, $count;
 	say $count ? "Up to $patches[-1]{name}" : 'With no patches';
-	return Uncontended::Build->new(name => 'prefix', patches => \@patches)->installed;
+	return Uncontended::Build->new(name => 'prefix', patches => \@patches)
+	  ->installed;
 }
 
 sub check_series ()
@@ -38,7 +39,10 @@ sub check_series ()
 		# The first build is only what the others start from.
 		my $log = log_path('prefix-compiling');
 		my @warnings = $count ? read_file($log) =~ /^(.*warning:.*\n)/mg : ();
-		fail(join('', "patch $patches[$count - 1]{name} builds with warnings:\n", @warnings),
+		fail(
+			join('',
+				"patch $patches[$count - 1]{name} builds with warnings:\n",
+				@warnings),
 			"The whole log is $log") if @warnings;
 	}
 	say scalar @patches, ' passed, 0 failed';

@@ -10,13 +10,14 @@ use experimental 'signatures';
 use Cwd         qw(abs_path);
 use Digest::SHA qw(sha256_hex);
 use Exporter 'import';
-use Fcntl          qw(:flock);
-use File::Basename qw(dirname);
+use Fcntl                qw(:flock);
+use File::Basename       qw(dirname);
 use Uncontended::Account qw(runner_can_read);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(make_dir read_text remove_dir);
 
-our @EXPORT_OK = qw(root pin version_in log_path cache_dir outside_dir work_dir
+our @EXPORT_OK =
+  qw(root pin version_in log_path cache_dir outside_dir work_dir
   builds_are_ours remove_installation lock_builds clean_builds);
 
 my $root = abs_path(dirname(__FILE__) . '/../../..');
@@ -140,7 +141,8 @@ sub remove_installation ($prefix)
 	my ($cluster) = grep { -e "$prefix/$_/PG_VERSION" } readdir $list;
 
 	fail("$prefix/$cluster is a cluster, and $prefix is about to be removed",
-		'Move the cluster out of build/.') if $cluster;
+		'Move the cluster out of build/.')
+	  if $cluster;
 	remove_dir($prefix);
 	return;
 }

@@ -14,11 +14,11 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Basename qw(dirname);
-use File::Temp     ();
-use List::Util     qw(first min);
-use POSIX          qw(WNOHANG);
-use Time::HiRes    qw(sleep time);
+use File::Basename       qw(dirname);
+use File::Temp           ();
+use List::Util           qw(first min);
+use POSIX                qw(WNOHANG);
+use Time::HiRes          qw(sleep time);
 use Uncontended::Account qw(become_runner);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(make_dir read_file);
@@ -89,9 +89,9 @@ sub run ($command, %how)
 {
 	my ($ok, $out, $err) = try_run($command, %how);
 
-	fail("\"@$command\" failed:\n" . ($err || $out),
-		$how{cure} // 'Mend what it reports and try again.')
-	  unless $ok;
+	fail(
+		"\"@$command\" failed:\n" . ($err || $out),
+		$how{cure} // 'Mend what it reports and try again.') unless $ok;
 	return $out;
 }
 

@@ -11,10 +11,10 @@ use strict;
 use warnings;
 use experimental 'signatures';
 
-use File::Path     qw(remove_tree);
-use File::Temp     qw(tempdir);
-use POSIX          ();
-use Time::HiRes    qw(sleep);
+use File::Path           qw(remove_tree);
+use File::Temp           qw(tempdir);
+use POSIX                ();
+use Time::HiRes          qw(sleep);
 use Uncontended::Account qw(become_runner give_to_runner runner_can_read);
 use Uncontended::Command qw(fail uninterrupted);
 use Uncontended::Files   qw(make_dir read_file write_file);
@@ -71,7 +71,10 @@ sub empty ($dir)
 		opendir my $list, $dir or return 0;
 		my @names = grep { !/\A\.\.?\z/ } readdir $list or return 1;
 		my @servers = grep { kill 'QUIT', $_ }
-		  map { (eval { read_file("$dir/$_/postmaster.pid") } // '') =~ /\A([1-9]\d*)\n/ } @names;
+		  map {
+			(eval { read_file("$dir/$_/postmaster.pid") } // '') =~
+			  /\A([1-9]\d*)\n/
+		  } @names;
 
 		remove_tree($dir, { keep_root => 1, error => \my $errors })
 		  if !@servers || $tries == 1;

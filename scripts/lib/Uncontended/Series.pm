@@ -12,8 +12,8 @@ use experimental 'signatures';
 
 use Digest::SHA qw(sha256_hex);
 use Exporter 'import';
-use File::Temp ();
-use List::Util qw(uniq);
+use File::Temp           ();
+use List::Util           qw(uniq);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(read_if_there read_text write_file);
 use Uncontended::Project qw(root);
@@ -35,9 +35,10 @@ sub series ()
 
 	for my $name (@names)
 	{
-		fail("patches/series lists \"$name\", and there is no such patch",
-			'Each line is subject/name.patch; "make export" writes the file.')
-		  unless is_patch_name($name) && -f "$dir/$name";
+		fail(
+			"patches/series lists \"$name\", and there is no such patch",
+			'Each line is subject/name.patch; "make export" writes the file.'
+		) unless is_patch_name($name) && -f "$dir/$name";
 	}
 	return map { +{ name => $_, text => read_text("$dir/$_") } } @names;
 }

@@ -68,15 +68,15 @@ sub sql ($self, $sql, %variables)
 # Run SQL in the background with its output to a handle; returns the PID.
 sub spawn_sql ($self, $sql, $out)
 {
-	return spawn($self->psql_command, $self->client_env,
+	return spawn(
+		$self->psql_command, $self->client_env,
 		input => $sql,
 		out => $out);
 }
 
 sub failed ($self, $what, $output)
 {
-	return fail("$what:\n$output",
-		'Mend what it reports and try again.');
+	return fail("$what:\n$output", 'Mend what it reports and try again.');
 }
 
 # Bytes of WAL ever inserted.

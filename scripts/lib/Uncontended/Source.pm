@@ -49,7 +49,8 @@ sub sync_source ($dir, @patches)
 	my $pristine = pristine_dir();
 	my $list = "$dir.touched";
 
-	fill_once($dir, sub () { run([ qw(cp -Rp), "$pristine/.", make_dir($dir) ]) });
+	fill_once($dir,
+		sub () { run([ qw(cp -Rp), "$pristine/.", make_dir($dir) ]) });
 
 	my @paths =
 	  uniq(split(/\n/, read_if_there($list) // ''), touched_files(@patches));

@@ -42,7 +42,7 @@ sub t_coverage ($t, $df)
 
 	for (my $power = $odd; $power <= $df - 2; $power += 2)
 	{
-		$sum += $term;
+		$sum  += $term;
 		$term *= cos($angle)**2 * ($power + 1) / ($power + 2);
 	}
 	return $odd

@@ -32,7 +32,8 @@ sub sysbench ($self, $server, @args)
 		[
 			qw(sysbench oltp_point_select --db-driver=pgsql --rand-type=uniform),
 			(map { "--pgsql-$_=$to{$_}" } sort keys %to),
-			'--table-size=' . 100_000 * $self->{scale}, @args
+			'--table-size=' . 100_000 * $self->{scale},
+			@args
 		]);
 }
 
@@ -56,7 +57,8 @@ sub drive ($self, $server, $workload, $clients, $size, $)
 		? ('--time=0', '--events=' . $clients * $size->{each})
 		: "--time=$size->{seconds}",
 		'run');
-	my ($done, $tps) = $output =~ /^\s*transactions:\s+(\d+)\s+\((\d+\.\d+) per/m;
+	my ($done, $tps) =
+	  $output =~ /^\s*transactions:\s+(\d+)\s+\((\d+\.\d+) per/m;
 	my ($p99) = $output =~ /^\s*99th percentile:\s+(\d+\.\d+)$/m;
 
 	$server->failed('not every transaction succeeded', $output)

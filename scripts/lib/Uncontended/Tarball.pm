@@ -9,7 +9,7 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Temp ();
+use File::Temp           ();
 use Uncontended::Choices qw(choices);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(make_dir read_file sha256_file write_file);
@@ -67,19 +67,21 @@ sub from_debian ($dir, $version)
 		]);
 	my (undef, $labelled) =
 	  try_run([ qw(apt-get indextargets --format), '$(REPO_URI) $(LABEL)' ]);
-	my ($mirror) = (
-		$labelled =~ /^(\S+) Debian$/m,
-		$targets =~ m{^(\S+/debian/?)$}m);
+	my ($mirror) =
+	  ($labelled =~ /^(\S+) Debian$/m, $targets =~ m{^(\S+/debian/?)$}m);
 	return unless $mirror;
 
 	make_dir("$dir/$_") for qw(parts lists/partial cache);
 	my @private = (
-		"-oDir::Etc::SourceList=$dir/list", "-oDir::Etc::SourceParts=$dir/parts",
-		"-oDir::State::Lists=$dir/lists", "-oDir::Cache=$dir/cache");
+		"-oDir::Etc::SourceList=$dir/list",
+		"-oDir::Etc::SourceParts=$dir/parts",
+		"-oDir::State::Lists=$dir/lists",
+		"-oDir::Cache=$dir/cache");
 
 	for my $suite (qw(forky sid))
 	{
-		write_file("$dir/list", "deb-src [trusted=yes] $mirror $suite main\n");
+		write_file("$dir/list",
+			"deb-src [trusted=yes] $mirror $suite main\n");
 		try_run([ 'apt-get', @private, 'update' ]);
 
 		# Debian keeps only its newest minor release, so ask for ours by name.
@@ -125,21 +127,29 @@ sub tarball ()
 
 sub tarball_version ($file)
 {
-	my (undef, $text) = try_run([ qw(tar --wildcards --no-wildcards-match-slash -xOf), $file, '*/configure.ac' ]);
+	my (undef, $text) = try_run(
+		[
+			qw(tar --wildcards --no-wildcards-match-slash -xOf), $file,
+			'*/configure.ac'
+		]);
 
 	my $version = version_in($text) // '';
 
 	return $version if $version =~ /\A\d+\.\d+\z/;
-	return fail("$file is not a tarball of a PostgreSQL release",
+	return fail(
+		"$file is not a tarball of a PostgreSQL release",
 		'Name one, as in TARBALL=postgresql-18.7.tar.bz2.');
 }
 
 sub unpack_tarball ($file, $dir)
 {
 	run([
-			qw(tar --no-same-owner --no-same-permissions --strip-components=1),
-			'-C', make_dir($dir), '-xf', $file
-		]);
+		qw(tar --no-same-owner --no-same-permissions --strip-components=1),
+		'-C',
+		make_dir($dir),
+		'-xf',
+		$file
+	]);
 	return;
 }
 

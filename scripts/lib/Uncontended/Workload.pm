@@ -19,7 +19,7 @@ use strict;
 use warnings;
 use experimental 'signatures';
 
-use File::Basename qw(dirname);
+use File::Basename       qw(dirname);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(read_text);
 
@@ -28,16 +28,19 @@ my $dir = dirname(__FILE__) . '/../../workloads';
 my %select_only = (builtin => 'select-only', tables => 1, clients => 8);
 my %bulk = (protocol => 'prepared', clients => 1, writes => 1);
 my %built_in = (
-	(
-		map { ("wal-$_" => { protocol => 'prepared', clients => 4, writes => 1 }) }
-		  qw(1k 8k 64k 1m)
-	),
+	(   map {
+			("wal-$_" =>
+				  { protocol => 'prepared', clients => 4, writes => 1 })
+		} qw(1k 8k 64k 1m)),
 	'select-only' => {%select_only},
 	'select-only-extended' => { %select_only, protocol => 'extended' },
 	'select-only-prepared' => { %select_only, protocol => 'prepared' },
-	'many-clients' => { %select_only, protocol => 'prepared', clients => 1000 },
+	'many-clients' =>
+	  { %select_only, protocol => 'prepared', clients => 1000 },
 	'pipeline' => {
-		script => "\\startpipeline\n" . "SELECT 1;\n" x 100 . "\\endpipeline\n",
+		script => "\\startpipeline\n"
+		  . "SELECT 1;\n" x 100
+		  . "\\endpipeline\n",
 		protocol => 'prepared',
 		clients => 1,
 	},
@@ -65,7 +68,8 @@ sub read_scripts ($file)
 	my $stem = $file =~ s{\.[^./]*\z}{}r;
 
 	return script => read_text($file),
-	  map { $_ => read_text("$stem.$_.sql") } grep { -f "$stem.$_.sql" } qw(setup reset);
+	  map { $_ => read_text("$stem.$_.sql") }
+	  grep { -f "$stem.$_.sql" } qw(setup reset);
 }
 
 # $setup replaces the set-up SQL of a user's script.
@@ -78,9 +82,10 @@ sub find ($class, $name, $setup = undef)
 			%$known,
 			-f "$dir/$name.sql" ? read_scripts("$dir/$name.sql") : ());
 	}
-	fail("\"$name\" is neither a file nor a built-in workload",
-		'The built-in ones are ' . join(', ', built_in_names()) . '.')
-	  unless -f $name;
+	fail(
+		"\"$name\" is neither a file nor a built-in workload",
+		'The built-in ones are ' . join(', ', built_in_names()) . '.'
+	) unless -f $name;
 
 	my %scripts = read_scripts($name);
 	$scripts{setup} = $setup if defined $setup;
@@ -90,7 +95,8 @@ sub find ($class, $name, $setup = undef)
 		reset => 'VACUUM',
 		keeps_changes => $scripts{reset} ? 0 : 1,
 		%scripts,
-		tables => !$scripts{setup} && $scripts{script} =~ /\bpgbench_\w/ ? 1 : 0);
+		tables => !$scripts{setup}
+		  && $scripts{script} =~ /\bpgbench_\w/ ? 1 : 0);
 }
 
 sub new ($class, %fields)
@@ -105,7 +111,8 @@ sub TO_JSON ($self)
 
 sub pgbench_options ($self, $scratch)
 {
-	return "--protocol=$self->{protocol}", $self->{builtin}
+	return "--protocol=$self->{protocol}",
+	  $self->{builtin}
 	  ? "--builtin=$self->{builtin}"
 	  : '--file=' . $scratch->file('script.sql', $self->{script});
 }

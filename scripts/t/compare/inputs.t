@@ -22,21 +22,29 @@ my $clean = "\\set n random(1, 9)\nSELECT :n + 1.5\n  FROM mine;\n";
 my $name = q{=a<b> "it's".sql};
 my $decoy = make_dir(tmp() . '/decoy');
 script('decoy/libpq.so.5', 'not a library');
-script('my setup.sql', "\xEF\xBB\xBFCREATE TABLE IF NOT EXISTS mine AS\r\nSELECT 1;\r\n");
+script('my setup.sql',
+	"\xEF\xBB\xBFCREATE TABLE IF NOT EXISTS mine AS\r\nSELECT 1;\r\n");
 
 my %german = (LOCPATH => make_dir(tmp() . '/locales'), LC_ALL => 'de_DE');
 run([ qw(localedef -i de_DE -f ISO-8859-1), "$german{LOCPATH}/de_DE" ]);
-is(run([qw(locale decimal_point)], env => \%german), ",\n", 'we have a locale with a decimal comma');
+is(run([qw(locale decimal_point)], env => \%german),
+	",\n", 'we have a locale with a decimal comma');
 
 chdir $home or die "cannot enter $home: $!";
 my $run = compare(
 	[
-		'--test', "$home/my build",
-		'--workload', script($name, "\xEF\xBB\xBF" . $clean =~ s/\n/\r\n/gr),
-		'--setup', tmp() . '/my setup.sql',
-		'--clients', '1,2',
-		'--set', "search_path='public,x'",
-		'--set-test', 'wal_insert_locks=16'
+		'--test',
+		"$home/my build",
+		'--workload',
+		script($name, "\xEF\xBB\xBF" . $clean =~ s/\n/\r\n/gr),
+		'--setup',
+		tmp() . '/my setup.sql',
+		'--clients',
+		'1,2',
+		'--set',
+		"search_path='public,x'",
+		'--set-test',
+		'wal_insert_locks=16'
 	],
 	PGHOST => '/nonexistent',
 	PGPORT => 1,
@@ -47,20 +55,30 @@ my $run = compare(
 	TMPDIR => make_dir(tmp() . '/' . 'long' x 30));
 my $results = results($run->{dir});
 
-is($run->{status}, 0, 'a comparison works in a hostile environment') or diag $run->{text};
+is($run->{status}, 0, 'a comparison works in a hostile environment')
+  or diag $run->{text};
 chdir '/';
 is((stat $home)[2] & 0777, 0700, 'and leaves a private home private');
-is($results->{plan}{workloads}[0]{script}, $clean, 'CRLF and a BOM make no difference');
-is(join(' ', map { $_->{side} } @{ $results->{cells}[0]{runs} }), 'base test test base', 'runs alternate');
-is($results->{sides}{test}{settings}{wal_insert_locks}, 16, 'one side has its own setting');
-is($results->{sides}{base}{settings}{search_path}, 'public,x', 'and quotes keep a comma');
+is($results->{plan}{workloads}[0]{script},
+	$clean, 'CRLF and a BOM make no difference');
+is( join(' ', map { $_->{side} } @{ $results->{cells}[0]{runs} }),
+	'base test test base',
+	'runs alternate');
+is($results->{sides}{test}{settings}{wal_insert_locks},
+	16, 'one side has its own setting');
+is($results->{sides}{base}{settings}{search_path},
+	'public,x', 'and quotes keep a comma');
 cmp_ok($results->{cells}[1]{summary}{test}{$_}, '>', 0, "$_ is measured")
-  for qw(tps p50_ms p99_ms server_cpu_us);
-like(read_file("$run->{dir}/results.csv"), qr/^"'=a<b> ""it's"".sql","search_path=public,x",1,\d+\.\d+,/m,
+  for qw(tps p99_ms server_cpu_us);
+like(
+	read_file("$run->{dir}/results.csv"),
+	qr/^"'=a<b> ""it's"".sql","search_path=public,x",1,\d+\.\d+,/m,
 	'the CSV keeps a name as text, and decimal points');
 
 my $page = read_file("$run->{dir}/report.html");
-ok(index($page, '=a&#60;b&#62; &#34;it&#39;s') > 0 && index($page, '<b>') < 0, 'so does the page');
+ok( index($page, '=a&#60;b&#62; &#34;it&#39;s') > 0
+	  && index($page, '<b>') < 0,
+	'so does the page');
 is(scalar(() = $page =~ /<svg/g), 2, 'which has its charts');
 
 sub refused ($options, $cause, $name)
@@ -69,25 +87,50 @@ sub refused ($options, $cause, $name)
 
 	is($failed->{status}, 2, "$name fails");
 	like($failed->{text}, qr/^error: .*$cause.*^hint: /ms, 'with the cause');
-	unlike($failed->{text} . join('', map { $_->{summary} // '' } @{ results($failed->{dir})->{cells} // [] }),
-		qr/faster|slower|no clear|HASH/, 'and no ratio');
+	unlike(
+		$failed->{text}
+		  . join('',
+			map { $_->{summary} // '' }
+			  @{ results($failed->{dir})->{cells} // [] }),
+		qr/faster|slower|no clear|HASH/,
+		'and no ratio');
 	return;
 }
 
 my @select = ('--workload', script('one.sql', 'SELECT 1'));
-refused([ '--workload', script('bad.sql', 'SELECT 1 / 0') ], 'division by zero', 'a bad script');
 refused(
-	[ '--workload', script('conflict.sql', "DO 'BEGIN IF random() < 0.5 THEN RAISE serialization_failure; END IF; END'"), qw(--clients 20) ],
-	'not every transaction', 'a script that fails now and then');
-refused([ '--workload', script('kill.sql', "COPY (SELECT) TO PROGRAM 'kill -9 \$PPID; sleep 1'") ],
-	'(?:backend died|signal 9)', 'a server that dies');
-refused([ @select, '--set', 'work_mem=1MB,lots' ], 'work_mem.*lots', 'a bad setting');
+	[ '--workload', script('bad.sql', 'SELECT 1 / 0') ],
+	'division by zero',
+	'a bad script');
+refused(
+	[
+		'--workload',
+		script(
+			'conflict.sql',
+			"DO 'BEGIN IF random() < 0.5 THEN RAISE serialization_failure; END IF; END'"
+		),
+		qw(--clients 20)
+	],
+	'not every transaction',
+	'a script that fails now and then');
+refused(
+	[
+		'--workload',
+		script(
+			'kill.sql', "COPY (SELECT) TO PROGRAM 'kill -9 \$PPID; sleep 1'")
+	],
+	'(?:backend died|signal 9)',
+	'a server that dies');
+refused([ @select, '--set', 'work_mem=1MB,lots' ],
+	'work_mem.*lots', 'a bad setting');
 refused([ @select, '--set', 'work_mem' ], 'work_mem', 'half a setting');
 refused([ @select, '--time', '0,5' ], '--time', 'a decimal comma');
-refused([ @select, '--clients', '1000000000' ], 'open files', 'too many clients');
+refused([ @select, '--clients', '1000000000' ],
+	'open files', 'too many clients');
 refused([ @select, '--scale', '1000000000' ], 'MB free', 'too little space');
 refused([ @select, '--out', $run->{dir} ], 'not empty', 'a used folder');
-refused([ @select, '--base', tmp() ], 'bin/pgbench', 'a folder that is no installation');
+refused([ @select, '--base', tmp() ],
+	'bin/pgbench', 'a folder that is no installation');
 refused([ @select, '--base', 'host=x password=y' ], 'password', 'a password');
 refused([qw(--workload tpcb)], 'neither a file', 'an unknown workload');
 is_deeply([ leftovers() ], [], 'no cluster is left behind');

@@ -29,7 +29,9 @@ sub eventually ($test)
 
 # The test side really is slower: it sleeps four times as long.
 my @uneven = (
-	'--workload', script('sleep.sql', "SELECT pg_sleep(current_setting('my.delay')::float8)"),
+	'--workload',
+	script(
+		'sleep.sql', "SELECT pg_sleep(current_setting('my.delay')::float8)"),
 	qw(--set-base my.delay=0.01 --set-test my.delay=0.04 --rounds 8));
 
 for my $signal (qw(INT KILL))
@@ -39,45 +41,78 @@ for my $signal (qw(INT KILL))
 	my $runs = sub () { @{ results($dir)->{cells}[0]{runs} // [] } };
 
 	eventually(sub () { $runs->() >= 3 });
-	my @servers = map { read_file($_) =~ /\A(\d+)/ } map { glob "$_/*/postmaster.pid" } leftovers();
+	my @servers = map { read_file($_) =~ /\A(\d+)/ }
+	  map { glob "$_/*/postmaster.pid" } leftovers();
 	kill $signal, $pid;
 	waitpid $pid, 0;
 	is(scalar @servers, 2, 'two servers were running');
-	ok(eventually(sub () { !leftovers() && !kill 0, @servers }), "SIG$signal leaves nothing behind");
+	ok(eventually(sub () { !leftovers() && !kill 0, @servers }),
+		"SIG$signal leaves nothing behind");
 
 	my ($first) = $runs->();
-	my (undef, $out) = try_run([ @$command[ 0, 1 ], '--resume', $dir, qw(--fail-below 0.97) ]);
+	my (undef, $out) =
+	  try_run([ @$command[ 0, 1 ], '--resume', $dir, qw(--fail-below 0.97) ]);
 	is($? >> 8, 1, '--fail-below sets the exit status');
 	like($out, qr/ slower$/m, '--resume reaches the verdict');
 	is_deeply(($runs->())[0], $first, 'keeps the earlier runs');
 	is(scalar(() = $runs->()), 16, 'and adds only the rest');
 
-	my ($ok) = try_run([ @$command[ 0, 1 ], '--resume', $dir, qw(--fail-below 0.01) ], env => { PATH => '/nonexistent' });
-	ok($ok && read_file("$dir/report.html") =~ /install gnuplot/, 'the reports do without gnuplot');
+	my ($ok) =
+	  try_run([ @$command[ 0, 1 ], '--resume', $dir, qw(--fail-below 0.01) ],
+		env => { PATH => '/nonexistent' });
+	ok($ok && read_file("$dir/report.html") =~ /install gnuplot/,
+		'the reports do without gnuplot');
 }
 
 for my $vary (qw(pgbench both sysbench))
 {
-	my $run = compare([ '--vary', $vary, qw(--workload select-only-prepared) ]);
+	my $run =
+	  compare([ '--vary', $vary, qw(--workload select-only-prepared) ]);
 
 	is($run->{status}, 0, "--vary $vary") or diag $run->{text};
-	is(results($run->{dir})->{sides}{test}{version} =~ /uncontended/ ? 'both' : 'one',
-		$vary eq 'both' ? 'both' : 'one', 'uses the right servers');
+	is( results($run->{dir})->{sides}{test}{version} =~ /uncontended/
+		? 'both'
+		: 'one',
+		$vary eq 'both' ? 'both' : 'one',
+		'uses the right servers');
 }
 
 my $scratch = Uncontended::Scratch->new;
-my $theirs = Uncontended::Cluster->new(name => 'theirs', prefix => $ENV{STOCK_PREFIX}, scratch => $scratch)->start;
+my $theirs = Uncontended::Cluster->new(
+	name => 'theirs',
+	prefix => $ENV{STOCK_PREFIX},
+	scratch => $scratch)->start;
 my @remote = ('--test', $theirs->conninfo);
 my $tables = "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'";
 
-is(compare([ @remote, qw(--workload pipeline) ])->{status}, 0, 'a side can be a running server');
-like(compare([ @remote, qw(--workload tpcb-like) ])->{text}, qr/--allow-writes/, 'which is not initialised');
-like(compare([ @remote, '--workload', script('write.sql', 'CREATE TABLE IF NOT EXISTS t ()'), qw(--clients 1) ])->{text},
-	qr/read-only/, 'or written to');
-like(compare([ @remote, qw(--workload pipeline --clients 200) ])->{text}, qr/free connections/, 'or overrun');
-like(compare([ '--test', $theirs->conninfo . ' options=-cjit=off', qw(--workload pipeline) ])->{text},
-	qr/hide ours/, 'or used without that guard');
+is(compare([ @remote, qw(--workload pipeline) ])->{status},
+	0, 'a side can be a running server');
+like(compare([ @remote, qw(--workload tpcb-like) ])->{text},
+	qr/--allow-writes/, 'which is not initialised');
+like(
+	compare(
+		[
+			@remote, '--workload',
+			script('write.sql', 'CREATE TABLE IF NOT EXISTS t ()'),
+			qw(--clients 1)
+		])->{text},
+	qr/read-only/,
+	'or written to');
+like(
+	compare([ @remote, qw(--workload pipeline --clients 200) ])->{text},
+	qr/free connections/,
+	'or overrun');
+like(
+	compare(
+		[
+			'--test',
+			$theirs->conninfo . ' options=-cjit=off',
+			qw(--workload pipeline)
+		])->{text},
+	qr/hide ours/,
+	'or used without that guard');
 is($theirs->sql($tables), 0, 'so it is unchanged');
-is(compare([ @remote, qw(--workload tpcb-like --allow-writes) ])->{status}, 0, 'unless we may');
+is(compare([ @remote, qw(--workload tpcb-like --allow-writes) ])->{status},
+	0, 'unless we may');
 
 done_testing();

@@ -8,8 +8,8 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Temp ();
-use JSON::PP   ();
+use File::Temp           ();
+use JSON::PP             ();
 use Uncontended::Files   qw(read_if_there write_file);
 use Uncontended::Project qw(root);
 use Uncontended::Run     qw(try_run);
@@ -40,11 +40,20 @@ sub compare_command (@options)
 
 	return $out,
 	  [
-		$^X, root() . '/scripts/compare',
-		'--base', $ENV{STOCK_PREFIX}, '--test', $ENV{PATCHED_PREFIX},
+		$^X,
+		root() . '/scripts/compare',
+		'--base',
+		$ENV{STOCK_PREFIX},
+		'--test',
+		$ENV{PATCHED_PREFIX},
 		qw(--rounds 2 --time 0.1 --scale 1 --clients 2),
-		'--data-dir', "$tmp/clusters", '--wal-dir', "$tmp/clusters",
-		'--out', $out, @options
+		'--data-dir',
+		"$tmp/clusters",
+		'--wal-dir',
+		"$tmp/clusters",
+		'--out',
+		$out,
+		@options
 	  ];
 }
 

@@ -91,7 +91,8 @@ sub new ($class, $name = 'project')
 		]);
 	write_file($self->path("patches/$_.patch"), patch_text($_, $patches{$_}))
 	  for keys %patches;
-	write_file($self->path('patches/series'), "base/one.patch\nwal/two.patch\n");
+	write_file($self->path('patches/series'),
+		"base/one.patch\nwal/two.patch\n");
 
 	my $tarball = $self->pack_release($self->cached_tarball);
 	write_file($self->path('patches/upstream'),
@@ -158,15 +159,19 @@ sub env ($self, %more)
 			HOME => $self->tmp,
 			XDG_CACHE_HOME => $self->tmp . '/cache',
 			GIT_CONFIG_NOSYSTEM => 1,
-			(map { $_ => undef } qw(XDG_CONFIG_HOME EMAIL CC CFLAGS ONLY PGSRC MERGE TARBALL)),
+			(   map { $_ => undef }
+				  qw(XDG_CONFIG_HOME EMAIL CC CFLAGS ONLY PGSRC MERGE TARBALL)
+			),
 			%more
 		});
 }
 
 sub git ($self, $dir, @args)
 {
-	return run([ qw(git -c user.name=Toy -c user.email=toy@example.invalid), @args ],
-		dir => $dir, $self->env);
+	return run(
+		[ qw(git -c user.name=Toy -c user.email=toy@example.invalid), @args ],
+		dir => $dir,
+		$self->env);
 }
 
 sub commit ($self, $dir, $message)
@@ -178,7 +183,8 @@ sub commit ($self, $dir, $message)
 # Returns "ok" or "failed", a line end, and all that the command printed.
 sub command ($self, $command, %env)
 {
-	my ($ok, $out, $err) = try_run($command, dir => $self->{dir}, $self->env(%env));
+	my ($ok, $out, $err) =
+	  try_run($command, dir => $self->{dir}, $self->env(%env));
 
 	return ($ok ? 'ok' : 'failed') . "\n$out$err";
 }
@@ -212,8 +218,10 @@ sub snapshot ($self, $dir)
 {
 	my %files;
 	my $note = sub () {
-		return $File::Find::prune = 1 if m{/\.git\z};    ## no critic (ProhibitPackageVars)
-		$files{ substr $_, length $dir } = (stat)[2] . (-f _ ? read_file($_) : '');
+		return $File::Find::prune = 1
+		  if m{/\.git\z};    ## no critic (ProhibitPackageVars)
+		$files{ substr $_, length $dir } =
+		  (stat)[2] . (-f _ ? read_file($_) : '');
 	};
 
 	find({ wanted => $note, no_chdir => 1 }, $dir);

@@ -19,7 +19,8 @@ my $seconds = $ENV{DURATION} || 5;
 my $primary = PostgreSQL::Test::Cluster->new('primary');
 
 $primary->init(allows_streaming => 1);
-$primary->append_conf('postgresql.conf', 'max_connections = 30
+$primary->append_conf(
+	'postgresql.conf', 'max_connections = 30
 log_statement = none
 max_standby_streaming_delay = -1');
 $primary->start;
@@ -33,7 +34,8 @@ $standby->init_from_backup($primary, 'backup', has_streaming => 1);
 $standby->start;
 
 my $dir = PostgreSQL::Test::Utils::tempdir;
-my $verify = q{SELECT 1 / (count(*) = 50 AND sum(balance) = 5000)::int FROM accounts};
+my $verify =
+  q{SELECT 1 / (count(*) = 50 AND sum(balance) = 5000)::int FROM accounts};
 my %scripts = (
 	transfer => q{
 \set from random(1, 49)
@@ -46,22 +48,29 @@ COMMIT;
 },
 	vacuum => 'VACUUM (TRUNCATE off) accounts',
 	read => "$verify;",
-	hold => "BEGIN ISOLATION LEVEL REPEATABLE READ;\n$verify;\n\\sleep 1 ms\n$verify;\nCOMMIT;");
+	hold =>
+	  "BEGIN ISOLATION LEVEL REPEATABLE READ;\n$verify;\n\\sleep 1 ms\n$verify;\nCOMMIT;"
+);
 
 append_to_file("$dir/$_", $scripts{$_}) for keys %scripts;
 
 sub start_clients ($node, @options)
 {
 	my $out = File::Temp->new;
-	my @command = (qw(pgbench --no-vacuum --protocol=prepared), "--time=$seconds", @options);
+	my @command = (
+		qw(pgbench --no-vacuum --protocol=prepared),
+		"--time=$seconds", @options);
 
-	return [ spawn([ @command, $node->connstr('postgres') ], out => $out), $out ];
+	return [ spawn([ @command, $node->connstr('postgres') ], out => $out),
+		$out ];
 }
 
 # Commits come with gaps, so that snapshots are often reused and often not.
 my @reading = ('--client=4', "--file=$dir/read\@200", "--file=$dir/hold\@1");
 my %clients = (
-	'writers' => start_clients($primary, qw(--client=4 --rate=1000), "--file=$dir/transfer\@20", "--file=$dir/vacuum\@1"),
+	'writers' => start_clients(
+		$primary, qw(--client=4 --rate=1000),
+		"--file=$dir/transfer\@20", "--file=$dir/vacuum\@1"),
 	'readers on the primary' => start_clients($primary, @reading),
 	'readers on the standby' => start_clients($standby, @reading));
 

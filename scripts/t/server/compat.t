@@ -18,7 +18,8 @@ my $digest = 'SELECT count(*), sum(hashtext(payload)) FROM t';
 
 sub node ($build, $name)
 {
-	return PostgreSQL::Test::Cluster->new("${name}_$build", install_path => $prefix{$build});
+	return PostgreSQL::Test::Cluster->new("${name}_$build",
+		install_path => $prefix{$build});
 }
 
 sub write_rows ($node)
@@ -51,15 +52,17 @@ for my $pair ([qw(stock patched)], [qw(patched stock)])
 	$owner->init(allows_streaming => 1);
 	$owner->append_conf('postgresql.conf', 'wal_buffers = 128kB');
 	$owner->start;
-	is($owner->safe_psql('postgres', "SELECT version() ~ 'pg-uncontended'"),
-		$one eq 'patched' ? 't' : 'f', "the $one build is what it claims");
+	is( $owner->safe_psql('postgres', "SELECT version() ~ 'pg-uncontended'"),
+		$one eq 'patched' ? 't' : 'f',
+		"the $one build is what it claims");
 
 	$owner->backup('backup');
 	$standby->init_from_backup($owner, 'backup', has_streaming => 1);
 	$standby->start;
 	my $rows = write_rows($owner);
 	$owner->wait_for_replay_catchup($standby);
-	is($standby->safe_psql('postgres', $digest), $rows, "$other follows $one");
+	is($standby->safe_psql('postgres', $digest), $rows,
+		"$other follows $one");
 	$standby->stop;
 
 	for my $mode (qw(fast immediate))
@@ -67,9 +70,10 @@ for my $pair ([qw(stock patched)], [qw(patched stock)])
 		$rows = write_rows($owner);
 		$owner->stop($mode);
 		hand_over($owner, $guest);
-		is($guest->safe_psql('postgres', $digest), $rows,
-			"$other opens a cluster of $one after a $mode stop");
-		$guest->command_ok([qw(pg_amcheck --install-missing --heapallindexed postgres)],
+		is($guest->safe_psql('postgres', $digest),
+			$rows, "$other opens a cluster of $one after a $mode stop");
+		$guest->command_ok(
+			[qw(pg_amcheck --install-missing --heapallindexed postgres)],
 			'and finds it sound');
 		$guest->stop;
 		hand_over($guest, $owner);
@@ -88,7 +92,8 @@ $node->start;
 
 opendir my $list, $stock_lib or die "cannot list $stock_lib: $!";
 my @modules = grep { /\.so\z/ && !/\Alibpqwalreceiver/ } readdir $list;
-my @refused = grep { $node->psql('postgres', "LOAD '$stock_lib/$_'") } @modules;
+my @refused =
+  grep { $node->psql('postgres', "LOAD '$stock_lib/$_'") } @modules;
 cmp_ok(scalar @modules, '>', 50, 'stock has its modules');
 is("@refused", '', 'they all load');
 
@@ -100,19 +105,22 @@ is( $node->safe_psql(
 		SELECT pg_prewarm('pg_class') > 0,
 			(SELECT count(*) > 0 FROM pg_stat_statements),
 			(SELECT count(relfilenode) > 0 FROM pg_buffercache),
-			strpos(pg_read_file('/proc/self/maps'), '$prefix{patched}/lib/postgresql') = 0}),
+			strpos(pg_read_file('/proc/self/maps'), '$prefix{patched}/lib/postgresql') = 0}
+	),
 	't|t|t|t',
 	'those that use shared memory and locks work, with none of ours loaded');
 
 sub exported ($build)
 {
-	my ($symbols) = run_command([ qw(nm --dynamic --defined-only), "$prefix{$build}/bin/postgres" ]);
+	my ($symbols) = run_command(
+		[ qw(nm --dynamic --defined-only), "$prefix{$build}/bin/postgres" ]);
 
 	return $symbols =~ /(\S+)$/mg;
 }
 
 my %ours = map { $_ => 1 } exported('patched');
 ok($ours{LWLockAcquire}, 'the server exports its symbols');
-is(join(' ', grep { !$ours{$_} } exported('stock')), '', 'all that stock does');
+is(join(' ', grep { !$ours{$_} } exported('stock')),
+	'', 'all that stock does');
 
 done_testing();

@@ -57,7 +57,8 @@ my $session = $node->background_psql('postgres');
 my $check = "SELECT bt_index_check('t_n', heapallindexed => true)";
 
 $session->set_query_timer_restart;
-$node->poll_query_until('postgres', 'SELECT count(DISTINCT id / 100) = 32 FROM t')
+$node->poll_query_until('postgres',
+	'SELECT count(DISTINCT id / 100) = 32 FROM t')
   or die 'the writers did not start';
 my $done = grep {
 	$session->query_safe(
@@ -67,9 +68,11 @@ my $done = grep {
 } 1 .. $rounds;
 
 is($done, $rounds, "$rounds rounds end, and amcheck passes each index");
-is($session->query_safe("SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'"),
-	33, 'with all 32 writers still at work')
-  or diag slurp_file("$output");
+is( $session->query_safe(
+		"SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'"
+	),
+	33,
+	'with all 32 writers still at work') or diag slurp_file("$output");
 
 kill 'TERM', $writers;
 waitpid $writers, 0;

@@ -95,8 +95,10 @@ sub start_writers ($round)
 		],
 		out => File::Temp->new);
 
-	PostgreSQL::Test::Pause::poll('the writers',
-		sub () { sql("SELECT count(*) FROM rows WHERE round = $round") >= 10 });
+	PostgreSQL::Test::Pause::poll(
+		'the writers',
+		sub () { sql("SELECT count(*) FROM rows WHERE round = $round") >= 10 }
+	);
 	return $pid;
 }
 
@@ -136,14 +138,19 @@ sub fill_disk ($round)
 
 	my $writers = start_writers($round);
 	my $logged = -s $primary->logfile;
-	my $link = $primary->data_dir . '/pg_wal/'
-	  . sql("SELECT pg_walfile_name(pg_current_wal_insert_lsn() + 30 * $segment)");
+	my $link =
+		$primary->data_dir
+	  . '/pg_wal/'
+	  . sql(
+		"SELECT pg_walfile_name(pg_current_wal_insert_lsn() + 30 * $segment)"
+	  );
 
 	unlink $link;
 	symlink '/dev/full', $link or die "cannot create $link: $!";
 	my $acknowledged = acknowledged($round, $writers);
 	$primary->wait_for_log(qr/database system is shut down/, $logged);
-	ok($primary->log_contains(qr/PANIC: +could not write to log file.*No space left/, $logged),
+	ok( $primary->log_contains(
+			qr/PANIC: +could not write to log file.*No space left/, $logged),
 		'the WAL disk fills');
 	unlink $link;
 	$primary->stop('immediate', fail_ok => 1);
@@ -157,23 +164,42 @@ sub verify ($round, $acknowledged, $start, $what)
 	my %found = split /[|\n]/, sql(
 		"SELECT client, count(*) FROM rows WHERE round = $round
 		 GROUP BY 1 HAVING count(*) = max(n)");
-	my @lost = grep { ($found{$_} // 0) < $acknowledged->{$_} } keys %$acknowledged;
+	my @lost =
+	  grep { ($found{$_} // 0) < $acknowledged->{$_} } keys %$acknowledged;
 	my $end = sql("SELECT pg_logical_emit_message(false, '', '', true)");
-	my $summary = 'SELECT count(*), count(*) FILTER (WHERE md5(payload) <> digest) FROM rows';
+	my $summary =
+	  'SELECT count(*), count(*) FILTER (WHERE md5(payload) <> digest) FROM rows';
 	my $rows = sql($summary);
 
-	ok(%$acknowledged && !@lost, "round $round, $what: every acknowledged commit is there");
+	ok(%$acknowledged && !@lost,
+		"round $round, $what: every acknowledged commit is there");
 	like($rows, qr/\|0\z/, 'every row is intact');
-	command_ok([ qw(pg_amcheck --heapallindexed --table=rows), $primary->connstr('postgres') ],
+	command_ok(
+		[
+			qw(pg_amcheck --heapallindexed --table=rows),
+			$primary->connstr('postgres')
+		],
 		'pg_amcheck is clean');
 	command_ok(
-		[ qw(pg_waldump --quiet --path), $primary->data_dir . '/pg_wal', "--start=$start", "--end=$end",
-			split /\|/, sql("SELECT pg_walfile_name('$start'), pg_walfile_name('$end'::pg_lsn - 1)") ],
+		[
+			qw(pg_waldump --quiet --path),
+			$primary->data_dir . '/pg_wal',
+			"--start=$start",
+			"--end=$end",
+			split /\|/,
+			sql("SELECT pg_walfile_name('$start'), pg_walfile_name('$end'::pg_lsn - 1)"
+			)
+		],
 		'pg_waldump reads to the end');
 
-	PostgreSQL::Test::Pause::poll('the standby',
-		sub () { $standby->safe_psql('postgres', "SELECT pg_last_wal_replay_lsn() >= '$end'") eq 't' });
-	is($standby->safe_psql('postgres', $summary), $rows, 'the standby agrees');
+	PostgreSQL::Test::Pause::poll(
+		'the standby',
+		sub () {
+			$standby->safe_psql('postgres',
+				"SELECT pg_last_wal_replay_lsn() >= '$end'") eq 't';
+		});
+	is($standby->safe_psql('postgres', $summary), $rows,
+		'the standby agrees');
 	sql("SELECT pg_replication_slot_advance('waldump', '$end')");
 	return;
 }
@@ -188,7 +214,8 @@ sub one_round ($round, $what, $harm)
 		restart_after_crash => 'on');
 
 	sql('TRUNCATE rows') if $round % 4 == 0;
-	$primary->append_conf('postgresql.conf', "$_ = $settings{$_}") for sort keys %settings;
+	$primary->append_conf('postgresql.conf', "$_ = $settings{$_}")
+	  for sort keys %settings;
 	$primary->restart;
 
 	my $start = sql('SELECT pg_current_wal_insert_lsn()');
@@ -204,8 +231,10 @@ for my $round (1 .. $kills)
 }
 one_round($kills + 1, 'disk full', sub () { fill_disk($kills + 1) });
 
-unlike(slurp_file($_->logfile), qr/TRAP:|inconsistent page|PANIC:(?!.*No space left)/,
-	'no assertion or consistency check failed on the ' . $_->name)
-  for $primary, $standby;
+unlike(
+	slurp_file($_->logfile),
+	qr/TRAP:|inconsistent page|PANIC:(?!.*No space left)/,
+	'no assertion or consistency check failed on the ' . $_->name
+) for $primary, $standby;
 
 done_testing();

@@ -10,7 +10,7 @@ use experimental 'signatures';
 use parent 'Uncontended::Apply::Plain';
 
 use Uncontended::Command qw(fail);
-use Uncontended::Git     qw(commit_patches git move_head require_idle try_git);
+use Uncontended::Git qw(commit_patches git move_head require_idle try_git);
 
 my $applied = 'refs/pg-uncontended';
 
@@ -56,7 +56,8 @@ sub apply ($self, @patches)
 	move_head($self->{dir}, $result->{head}, 'pg-uncontended: apply');
 
 	# Remember these very commits, so that undo can tell if they get amended.
-	git($self->{dir}, [ 'update-ref', "$applied/$result->{head}", $result->{head} ]);
+	git($self->{dir},
+		[ 'update-ref', "$applied/$result->{head}", $result->{head} ]);
 	return $result;
 }
 
@@ -66,18 +67,22 @@ sub undo ($self)
 	my @ours = $self->our_commits or return $self->SUPER::undo;
 	my $base = git($dir, [ qw(rev-parse --short), "$ours[-1]^" ]);
 	my $top = substr $ours[0], 0, 12;
-	my $count_to = sub ($end) { git($dir, [ qw(rev-list --count), "$base..$end" ]) };
-	my ($as_applied) = try_git($dir, [ qw(rev-parse --verify), "$applied/$ours[0]" ]);
+	my $count_to =
+	  sub ($end) { git($dir, [ qw(rev-list --count), "$base..$end" ]) };
+	my ($as_applied) =
+	  try_git($dir, [ qw(rev-parse --verify), "$applied/$ours[0]" ]);
 
-	fail("$dir has commits of yours among those of the stack",
-		"Drop the others with \"git rebase -i $base\".")
-	  if $count_to->($top) != @ours;
+	fail(
+		"$dir has commits of yours among those of the stack",
+		"Drop the others with \"git rebase -i $base\"."
+	) if $count_to->($top) != @ours;
 	fail("$dir has commits of yours on top of the stack",
 		"Take the stack out from under them: git rebase --onto $base $top")
 	  if $count_to->('HEAD') != @ours;
-	fail("the stack's commits in $dir are not as \"make apply\" left them, and may hold your work",
-		"If they do not, drop them with \"git reset --keep $base\".")
-	  unless $as_applied;
+	fail(
+		"the stack's commits in $dir are not as \"make apply\" left them, and may hold your work",
+		"If they do not, drop them with \"git reset --keep $base\"."
+	) unless $as_applied;
 	move_head($dir, $base, 'pg-uncontended: unapply');
 	git($dir, [ qw(update-ref -d), "$applied/$ours[0]" ]);
 	return;
@@ -86,8 +91,7 @@ sub undo ($self)
 # Patched without commits of ours: the user's history is theirs to rewrite.
 sub restore ($self, $state)
 {
-	fail(
-		"the stack in $self->{dir} is part of your own commits",
+	fail("the stack in $self->{dir} is part of your own commits",
 		'Revert those commits with git.')
 	  unless $self->SUPER::has_our_changes
 	  || git($self->{dir}, [ qw(status --porcelain --), keys %$state ]);

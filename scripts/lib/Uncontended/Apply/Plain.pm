@@ -12,8 +12,8 @@ use warnings;
 use experimental 'signatures';
 
 use JSON::PP;
-use MIME::Base64 qw(decode_base64 encode_base64);
-use Digest::SHA  qw(sha256_hex);
+use MIME::Base64         qw(decode_base64 encode_base64);
+use Digest::SHA          qw(sha256_hex);
 use Uncontended::Command qw(fail uninterrupted);
 use Uncontended::Files   qw(put_file read_file);
 use Uncontended::Series  qw(read_state touched_files try_patches);
@@ -99,9 +99,10 @@ sub undo ($self)
 		  fingerprint($before{$path});
 	}
 	fail(
-		join("\n  ", 'these files changed after the stack was applied:', @edited),
-		'Undo your changes to them first; unapply would lose them.')
-	  if @edited;
+		join("\n  ",
+			'these files changed after the stack was applied:', @edited),
+		'Undo your changes to them first; unapply would lose them.'
+	) if @edited;
 
 	$self->restore(\%before);
 	unlink $self->{record};

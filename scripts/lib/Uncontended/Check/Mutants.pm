@@ -44,71 +44,100 @@ END
 		name => 'two-claims-on-a-buffer',
 		fault => "upstream's first: a claim may lap one that is unfinished",
 		test => "$wal_tests/002_races.pl",
-		caught => qr/^not ok.*later inserter waits|process ended prematurely/m,
-		edits => [ $ring, 'Min(wanted, released + RingPages * XLOG_BLCKSZ)' => 'Max(wanted, released)' ],
+		caught =>
+		  qr/^not ok.*later inserter waits|process ended prematurely/m,
+		edits => [
+			$ring,
+			'Min(wanted, released + RingPages * XLOG_BLCKSZ)' =>
+			  'Max(wanted, released)'
+		],
 	},
 	{
 		name => 'no-lap-check',
 		fault => 'a buffer is reused before InitializedUpTo has passed it',
 		test => "$wal_tests/002_races.pl",
 		caught => qr/^not ok.*laps a paused WAL writer/m,
-		edits => [ $ring, 'Min(XLogPageStart(written), initialized)' => 'XLogPageStart(written)' ],
+		edits => [
+			$ring,
+			'Min(XLogPageStart(written), initialized)' =>
+			  'XLogPageStart(written)'
+		],
 	},
 	{
 		name => 'lost-wake-up',
 		fault => 'a waiter does not look again after it has queued',
 		test => 'src/test/modules/test_crit_cv/t/001_crit_cv.pl',
 		caught => qr/timed out/,
-		edits => [ $cv, 'pg_atomic_read_u64(counter) >= target &&' => 'false &&' ],
+		edits =>
+		  [ $cv, 'pg_atomic_read_u64(counter) >= target &&' => 'false &&' ],
 	},
 	{
 		name => 'unready-first-page',
-		fault => "claiming a record's later pages is taken to cover its first",
+		fault =>
+		  "claiming a record's later pages is taken to cover its first",
 		test => "$wal_tests/002_races.pl",
-		caught => qr/^not ok.*still waits for its first|process ended prematurely/m,
-		edits => [ $xlog, 'start < pageEnd && pageEnd <= end' => 'pageEnd <= end' ],
+		caught =>
+		  qr/^not ok.*still waits for its first|process ended prematurely/m,
+		edits =>
+		  [ $xlog, 'start < pageEnd && pageEnd <= end' => 'pageEnd <= end' ],
 	},
 	{
 		name => 'unzeroed-padding',
 		fault => "a record's last page is not zeroed",
 		test => "$wal_tests/001_boundaries.pl",
 		caught => qr/^not ok.*with zeros/m,
-		edits => [ $xlog, 'NewPageEndPtr < fillsTo' => 'NewPageEndPtr <= fillsTo' ],
+		edits =>
+		  [ $xlog, 'NewPageEndPtr < fillsTo' => 'NewPageEndPtr <= fillsTo' ],
 	},
 	{
 		name => 'torn-read',
 		fault => 'a reader is not told that its page is being replaced',
 		test => "$wal_tests/002_races.pl",
 		caught => qr/^not ok.*page went meanwhile/m,
-		edits => [ $xlog, "\t\t\tbreak;\n\n\t\tpdst += npagebytes;" => "\t\t\t(void) 0;\n\n\t\tpdst += npagebytes;" ],
+		edits => [
+			$xlog,
+			"\t\t\tbreak;\n\n\t\tpdst += npagebytes;" =>
+			  "\t\t\t(void) 0;\n\n\t\tpdst += npagebytes;"
+		],
 	},
 	{
 		name => 'vxid-swap-ignored',
 		fault => 'a waiter moves the lock of a transaction that has ended',
 		test => 'src/test/modules/test_lazy_vxid/t/001_races.pl',
 		caught => qr/timed out/,
-		edits => [ 'src/backend/storage/lmgr/lock.c', 'running = VXIDLockLeaveFastPath' => '(void) VXIDLockLeaveFastPath' ],
+		edits => [
+			'src/backend/storage/lmgr/lock.c',
+			'running = VXIDLockLeaveFastPath' =>
+			  '(void) VXIDLockLeaveFastPath'
+		],
 	},
 	{
 		name => 'snapshot-not-rechecked',
 		fault => 'a snapshot is reused without a second look at the count',
 		test => "$read_tests/001_snapshot.pl",
 		caught => qr/^not ok.*takes a new snapshot/m,
-		edits => [ $snapshots, 'if (NothingCompletedSince(snapshot))' => 'if (true)' ],
+		edits => [
+			$snapshots, 'if (NothingCompletedSince(snapshot))' => 'if (true)'
+		],
 	},
 	{
 		name => 'veto-ignored',
 		fault => 'a snapshot is reused although its xmin was passed over',
 		test => "$read_tests/001_snapshot.pl",
 		caught => qr/^not ok.*obeys the veto/m,
-		edits => [ $snapshots, 'pg_atomic_compare_exchange_u32(state, &expected, XMIN_SETTLED)' => 'pg_atomic_exchange_u32(state, XMIN_SETTLED) != XMIN_SETTLED || expected' ],
+		edits => [
+			$snapshots,
+			'pg_atomic_compare_exchange_u32(state, &expected, XMIN_SETTLED)'
+			  => 'pg_atomic_exchange_u32(state, XMIN_SETTLED) != XMIN_SETTLED || expected'
+		],
 	},
 	{
 		name => 'stale-xmin-trusted',
 		fault => 'a tentative xmin is taken at face value',
 		test => "$read_tests/001_snapshot.pl",
 		caught => qr/^not ok.*stale xmin is not shown/m,
-		edits => [ $snapshots, 'if (seen == XMIN_TENTATIVE &&' => 'if (false &&' ],
+		edits =>
+		  [ $snapshots, 'if (seen == XMIN_TENTATIVE &&' => 'if (false &&' ],
 	},
 	{
 		name => 'size-before-generation',
@@ -125,10 +154,12 @@ END
 		name => 'root-not-rechecked',
 		fault => "a buffer's tag is not compared again once it is pinned",
 		test => "$read_tests/003_root.pl",
-		caught => qr/^not ok.*between the look and the pin|process ended prematurely/m,
+		caught =>
+		  qr/^not ok.*between the look and the pin|process ended prematurely/m,
 		edits => [
 			'src/backend/storage/buffer/bufmgr.c',
-			"pg_read_barrier();\n\t\tif (BufferTagsEqual(&tag, &bufHdr->tag))" => 'if (true)'
+			"pg_read_barrier();\n\t\tif (BufferTagsEqual(&tag, &bufHdr->tag))"
+			  => 'if (true)'
 		],
 	});
 

@@ -11,15 +11,15 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util qw(any uniq);
+use List::Util           qw(any uniq);
 use Uncontended::Account qw(give_to_runner);
 use Uncontended::Build;
 use Uncontended::Check::Aarch64 qw(emulated_prefix);
-use Uncontended::Choices qw(choices chosen_patches);
-use Uncontended::Command qw(fail);
-use Uncontended::Files   qw(make_dir remove_dir write_file);
-use Uncontended::Project qw(root work_dir);
-use Uncontended::Run     qw(jobs run);
+use Uncontended::Choices        qw(choices chosen_patches);
+use Uncontended::Command        qw(fail);
+use Uncontended::Files          qw(make_dir remove_dir write_file);
+use Uncontended::Project        qw(root work_dir);
+use Uncontended::Run            qw(jobs run);
 use Uncontended::Scratch;
 use Uncontended::Series qw(added_files series touched_files);
 use Uncontended::Source qw(pristine_dir);
@@ -37,7 +37,8 @@ sub check_build ()
 # The folders in which the patches add or change a test.
 sub patch_test_dirs ()
 {
-	return uniq map { m{\A(.+)/(?:t|sql|specs)/[^/]+\z} } touched_files(chosen_patches());
+	return uniq map { m{\A(.+)/(?:t|sql|specs)/[^/]+\z} }
+	  touched_files(chosen_patches());
 }
 
 sub default_suites ()
@@ -76,7 +77,8 @@ sub world ()
 {
 	my ($command, %how) = make_target('.', 'check-world');
 
-	return [ @$command, qw(--keep-going --output-sync=target), '-j' . jobs() ], %how;
+	return [ @$command, qw(--keep-going --output-sync=target),
+		'-j' . jobs() ], %how;
 }
 
 sub regress_with ($settings)
@@ -95,7 +97,8 @@ sub tap_command ($prefix, $files, %env)
 
 	remove_dir($dir);
 	give_to_runner(make_dir($dir));
-	return [ qw(prove --verbose -I), $build->src . '/src/test/perl', @$files ],
+	return [ qw(prove --verbose -I), $build->src . '/src/test/perl',
+		@$files ],
 	  dir => $dir,
 	  as_runner => 1,
 	  env => {
@@ -112,7 +115,8 @@ sub tap_command ($prefix, $files, %env)
 
 sub optimised_builds ()
 {
-	return map { ("\U$_\E_PREFIX" => Uncontended::Build->named($_)->installed) }
+	return
+	  map { ("\U$_\E_PREFIX" => Uncontended::Build->named($_)->installed) }
 	  qw(stock patched);
 }
 
@@ -158,16 +162,18 @@ sub extension_regress ()
 	my (undef, %how) = tap_command(check_build()->installed_for_tests, []);
 
 	return [
-		$how{env}{PG_REGRESS}, '--bindir=', "--inputdir=$dir",
-		'--temp-instance=instance', "--temp-config=$dir/pg_contention.conf",
-		'pg_contention'
+		$how{env}{PG_REGRESS}, '--bindir=',
+		"--inputdir=$dir", '--temp-instance=instance',
+		"--temp-config=$dir/pg_contention.conf", 'pg_contention'
 	], %how;
 }
 
 # Tests that run as whoever ran make.
 sub script_tests ($dir, $jobs, %env)
 {
-	return [ qw(prove --verbose --jobs), $jobs, $dir ], dir => root(), env => \%env;
+	return [ qw(prove --verbose --jobs), $jobs, $dir ],
+	  dir => root(),
+	  env => \%env;
 }
 
 # Emulation shows that the code builds and runs there.  It runs with the
@@ -175,7 +181,8 @@ sub script_tests ($dir, $jobs, %env)
 sub aarch64_tests ()
 {
 	my $build = check_build();
-	my @modules = map { "src/test/modules/test_$_" } qw(pause crit_cv wal_buffers);
+	my @modules =
+	  map { "src/test/modules/test_$_" } qw(pause crit_cv wal_buffers);
 
 	return tap_command(
 		emulated_prefix($build->installed_for_tests, @modules),
@@ -184,11 +191,14 @@ sub aarch64_tests ()
 
 my %suites = (
 	scripts => sub () { pristine_dir(); script_tests('scripts/t', jobs()) },
-	compare => sub () { script_tests('scripts/t/compare', 1, optimised_builds()) },
+	compare =>
+	  sub () { script_tests('scripts/t/compare', 1, optimised_builds()) },
 	aarch64 => \&aarch64_tests,
 	extension => \&extension_regress,
-	'extension-patched' => sub () { extension_tap(check_build()->installed_for_tests) },
-	'extension-stock' => sub () { extension_tap(Uncontended::Build->named('stock')->installed) },
+	'extension-patched' =>
+	  sub () { extension_tap(check_build()->installed_for_tests) },
+	'extension-stock' =>
+	  sub () { extension_tap(Uncontended::Build->named('stock')->installed) },
 	regress => sub () { make_target('src/test/regress', 'check') },
 	'regress-small-wal' => sub () { regress_with("wal_buffers = 32kB\n") },
 	isolation => sub () { make_target('src/test/isolation', 'check') },
@@ -202,10 +212,14 @@ sub suite ($name)
 	  if $name =~ /\A\w+\z/ && -f root() . "/scripts/t/server/$name.t";
 	return sub () { make_target($name, 'check') }
 	  if $name =~ m{\A(?:src|contrib)/}
-	  && (-d pristine_dir() . "/$name" || any { $_ eq $name } patch_test_dirs());
-	return fail("there is no suite \"$name\"",
-		'Name one of ' . join(', ', sort keys %suites)
-		  . ', a test in scripts/t/server, or a folder such as src/test/recovery.');
+	  && (-d pristine_dir() . "/$name"
+		|| any { $_ eq $name } patch_test_dirs());
+	return fail(
+		"there is no suite \"$name\"",
+		'Name one of '
+		  . join(', ', sort keys %suites)
+		  . ', a test in scripts/t/server, or a folder such as src/test/recovery.'
+	);
 }
 
 1;

@@ -8,7 +8,7 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use POSIX    qw(uname);
+use POSIX              qw(uname);
 use Uncontended::Files qw(decode_bytes read_if_there sha256_file);
 use Uncontended::Run   qw(cpu_count try_run);
 
@@ -24,13 +24,17 @@ sub output_of (@command)
 sub file_system ($dir)
 {
 	return unless defined $dir;
-	return output_of(qw(df --output=fstype), $dir) =~ /\n(\S+)/ ? $1 : 'unknown';
+	return output_of(qw(df --output=fstype), $dir) =~ /\n(\S+)/
+	  ? $1
+	  : 'unknown';
 }
 
 sub describe_machine ($plan)
 {
-	my ($cpu) = (read_if_there('/proc/cpuinfo') // '') =~ /^model name\s*: (.*)/m;
-	my ($kb) = (read_if_there('/proc/meminfo') // '') =~ /^MemTotal:\s*(\d+)/m;
+	my ($cpu) =
+	  (read_if_there('/proc/cpuinfo') // '') =~ /^model name\s*: (.*)/m;
+	my ($kb) =
+	  (read_if_there('/proc/meminfo') // '') =~ /^MemTotal:\s*(\d+)/m;
 
 	return {
 		cpu => $cpu // (uname)[4],
@@ -45,10 +49,13 @@ sub describe_machine ($plan)
 sub describe_build ($prefix)
 {
 	return (
-		(map { $_ => output_of("$prefix/bin/pg_config", "--$_") } qw(cc cflags configure)),
-		patches => [ split /\n/, read_if_there("$prefix/share/patches") // '' ],
+		(   map { $_ => output_of("$prefix/bin/pg_config", "--$_") }
+			  qw(cc cflags configure)),
+		patches =>
+		  [ split /\n/, read_if_there("$prefix/share/patches") // '' ],
 		sha256 => join(' ',
-			map { sha256_file($_) } grep { -f } map { "$prefix/bin/$_" } qw(postgres pgbench)));
+			map { sha256_file($_) }
+			grep { -f } map { "$prefix/bin/$_" } qw(postgres pgbench)));
 }
 
 sub describe_sides ($rig)
@@ -67,10 +74,12 @@ sub describe_sides ($rig)
 					q{SELECT coalesce(json_object_agg(name, current_setting(name)), '{}')
 					  FROM pg_settings
 					  WHERE name IN ('fsync', 'synchronous_commit', 'debug_assertions')
-					     OR source = 'configuration file' AND name !~ 'socket|conninfo|command'})),
+					     OR source = 'configuration file' AND name !~ 'socket|conninfo|command'}
+				)),
 			$prefix ? describe_build($prefix) : (),
 		};
-		say "Warning: the $side server has assertions on, which distorts timings"
+		say
+		  "Warning: the $side server has assertions on, which distorts timings"
 		  if $sides{$side}{settings}{debug_assertions} eq 'on';
 	}
 	return \%sides;

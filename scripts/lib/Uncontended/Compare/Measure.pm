@@ -8,7 +8,7 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util qw(max min);
+use List::Util                    qw(max min);
 use Uncontended::Compare::Machine qw(describe_machine describe_sides);
 use Uncontended::Compare::Rig;
 use Uncontended::Compare::Waits qw(sample_waits);
@@ -18,35 +18,53 @@ our @EXPORT_OK = qw(measure);
 
 my $budget = Uncontended::Compare::Rig::WAL_BUDGET();
 
-# A run lasts a fixed time.  If it writes much WAL it does a fixed amount of
-# work instead, so that both sides stay within the recycled segments.
-#
-# Short runs are slowed by each client's first transaction, so try ever longer
-# ones, until the next would be about the same.
-sub choose_size ($rig, $workload, $clients, $seconds)
+# Transactions a second and WAL bytes a transaction, from ever longer runs.
+# The rate leaves out each client's first transaction, which is far slower.
+sub probe ($rig, $workload, $clients)
 {
-	my ($each, $fits, $run, $heavy) = (1);
-
-	while (1)
-	{
-		$run = $rig->drive('base', $workload, $clients, { each => $each });
+	my $timed = sub ($each) {
+		my $run = $rig->drive('base', $workload, $clients, { each => $each });
 
 		# What is not put back must happen to both sides alike.
 		$rig->drive('test', $workload, $clients, { each => $each })
 		  if $workload->{keeps_changes} && $run->{wal_bytes};
+		return ($run->{transactions} / $run->{tps}, $run->{wal_bytes});
+	};
+	my ($each, $first, $wal) = (1, $timed->(1));
+	my $took = $first;
 
-		my $wal = $run->{wal_bytes} / $run->{transactions};
-		$heavy = $run->{tps} * $wal * $seconds > $budget / 32;
-		next if $heavy && $rig->fill_wal_pools;
+	while ($each == 1 || $took - $first < 0.15 && $wal < $budget / 8)
+	{
+		my $growth = min(0.25 / max($took - $first, $first / 10),
+			$budget / 4 / max(1, $wal));
 
-		$fits = max(1, int min($run->{tps} * $seconds, $budget / max(1, $wal)) / $clients);
-		last if $fits < 3 * $each && ($fits <= $each || $each > 2);
-		$each = min(max($each + 1, int $fits / 2), 100 * $each);
+		$each *= max(2, min(50, int $growth));
+		($took, $wal) = $timed->($each);
 	}
+	return ($clients * ($each - 1) / max($took - $first, $took / 10),
+		$wal / $clients / $each);
+}
 
-	return !$heavy && $seconds == int $seconds
-	  ? { seconds => $seconds, expected => $fits * $clients }
-	  : { each => $fits, expected => $fits * $clients };
+# A run lasts a fixed time.  If it writes much WAL it does a fixed amount of
+# work instead, so that both sides stay within the recycled segments.
+sub choose_size ($rig, $workload, $clients, $seconds)
+{
+	my ($tps, $wal) = probe($rig, $workload, $clients);
+	my $heavy = $tps * $wal * $seconds > $budget / 32;
+
+	($tps, $wal) = probe($rig, $workload, $clients)
+	  if $heavy && $rig->fill_wal_pools;
+
+	# Allow for headers, or 1 MB records would not come out even.
+	my $each = max(1,
+		int min($tps * $seconds, 1.01 * $budget / max(1, $wal)) / $clients);
+
+	return {
+		expected => $each * $clients,
+		!$heavy && $seconds == int $seconds
+		? (seconds => $seconds)
+		: (each => $each)
+	};
 }
 
 sub measure_cell ($rig, $results, $cell)
@@ -59,7 +77,8 @@ sub measure_cell ($rig, $results, $cell)
 
 	$rig->configure($cell->{settings});
 	$rig->set_up($workload);
-	$cell->{size} //= choose_size($rig, $workload, $cell->{clients}, $plan->{time});
+	$cell->{size} //=
+	  choose_size($rig, $workload, $cell->{clients}, $plan->{time});
 	$rig->fill_wal_pools
 	  if grep { $_->{wal_bytes} > $budget / 32 } @{ $cell->{runs} };
 
@@ -67,7 +86,8 @@ sub measure_cell ($rig, $results, $cell)
 	for my $side (qw(base test))
 	{
 		$cell->{waits}{$side} =
-		  sample_waits($rig->server($side), $plan->{time}, sub () { $drive->($side) });
+		  sample_waits($rig->server($side), $plan->{time},
+			sub () { $drive->($side) });
 	}
 
 	# A pair that was cut in two is no pair.
@@ -102,7 +122,8 @@ sub measure ($results)
 
 	for my $index (keys @cells)
 	{
-		printf '[%d/%d] %s ', $index + 1, scalar @cells, cell_label($cells[$index]);
+		printf '[%d/%d] %s ', $index + 1, scalar @cells,
+		  cell_label($cells[$index]);
 		measure_cell($rig, $results, $cells[$index]);
 		say ' ', ratio_text($cells[$index]{summary});
 	}

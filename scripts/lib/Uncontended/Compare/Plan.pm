@@ -8,9 +8,10 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use Getopt::Long     qw(GetOptionsFromArray :config no_ignore_case no_auto_abbrev);
-use List::Util       qw(any uniq);
-use Text::ParseWords qw(parse_line);
+use Getopt::Long
+  qw(GetOptionsFromArray :config no_ignore_case no_auto_abbrev);
+use List::Util           qw(any uniq);
+use Text::ParseWords     qw(parse_line);
 use Uncontended::Choices qw(user_path);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(read_text);
@@ -18,7 +19,8 @@ use Uncontended::Workload;
 
 our @EXPORT_OK = qw(parse_options make_plan number);
 
-my @default_workloads = qw(wal-1k wal-8k wal-64k wal-1m select-only tpcb-like);
+my @default_workloads =
+  qw(wal-1k wal-8k wal-64k wal-1m select-only tpcb-like);
 
 sub parse_options (@args)
 {
@@ -29,7 +31,8 @@ sub parse_options (@args)
 		\@args, \%options,
 		qw(base=s test=s vary=s client=s workload=s@ setup=s protocol=s
 		  clients=s set=s@ set-base=s@ set-test=s@ rounds=s time=s scale=s
-		  data-dir=s wal-dir=s allow-writes out=s resume=s fail-below=s help));
+		  data-dir=s wal-dir=s allow-writes out=s resume=s fail-below=s help)
+	);
 	fail("\"$args[0]\" is not an option",
 		'Quote values that hold spaces; see --help.')
 	  if @args;
@@ -44,8 +47,7 @@ sub number ($option, $text, $least, $whole = 0)
 		"--$option is \"$text\"",
 		'Give a '
 		  . ($whole ? 'whole number' : 'number, with a point for decimals,')
-		  . " of at least $least."
-	) if $text !~ $form || $text < $least;
+		  . " of at least $least.") if $text !~ $form || $text < $least;
 	return 0 + $text;
 }
 
@@ -117,10 +119,12 @@ sub combinations (@settings)
 
 sub workloads ($options, $plan)
 {
-	my @names = uniq @{ $options->{workload}
-		  // ($plan->{vary} eq 'sysbench'
+	my @names = uniq @{
+		$options->{workload} // (
+			$plan->{vary} eq 'sysbench'
 			? ['select-only-prepared']
-			: \@default_workloads) };
+			: \@default_workloads)
+	};
 	my %workloads;
 
 	for my $name (@names)
@@ -135,7 +139,8 @@ sub workloads ($options, $plan)
 		  if $plan->{vary} eq 'sysbench'
 		  && $name !~ /\Aselect-only(?:-prepared)?\z/;
 		$workload->{protocol} =
-		  one_of('protocol', $options->{protocol}, qw(simple extended prepared))
+		  one_of('protocol', $options->{protocol},
+			qw(simple extended prepared))
 		  if defined $options->{protocol};
 		$workloads{ $workload->{name} } = $workload;
 		push @{ $plan->{workloads} }, $workload;
@@ -154,7 +159,9 @@ sub cells ($options, $plan)
 	for my $workload (@{ $plan->{workloads} })
 	{
 		my @buffers =
-		  !$options->{workload} && $both_ours && $workload->{name} =~ /\Awal-/
+			!$options->{workload}
+		  && $both_ours
+		  && $workload->{name} =~ /\Awal-/
 		  && !(any { $_->[0] eq 'wal_buffers' } @sweeps)
 		  ? [qw(wal_buffers 128kB 16MB)]
 		  : ();
@@ -179,7 +186,8 @@ sub make_plan ($options)
 {
 	my %plan = (
 		vary => one_of(
-			'vary', $options->{vary} // 'server',
+			'vary',
+			$options->{vary} // 'server',
 			qw(server pgbench both sysbench)),
 		rounds => number('rounds', $options->{rounds} // 10, 2, 1),
 		time => number('time', $options->{time} // 1, 0.1),
@@ -197,10 +205,8 @@ sub make_plan ($options)
 
 	for my $side (qw(base test))
 	{
-		$plan{$side}{settings} = {
-			map { @{ setting("set-$side", $_) } }
-			  @{ $options->{"set-$side"} // [] }
-		};
+		$plan{$side}{settings} = { map { @{ setting("set-$side", $_) } }
+			  @{ $options->{"set-$side"} // [] } };
 		fail("--set-$side needs two servers, and --vary $plan{vary} has one",
 			'Use --set.')
 		  if %{ $plan{$side}{settings} }

@@ -9,8 +9,8 @@ use warnings;
 use experimental 'signatures';
 
 use JSON::PP;
-use List::Util qw(first sum);
-use POSIX      qw(strftime);
+use List::Util           qw(first sum);
+use POSIX                qw(strftime);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(decode_bytes read_text write_file);
 use Uncontended::Stats   qw(geometric_mean paired_ratio percentile verdict);
@@ -25,7 +25,8 @@ sub create ($class, $dir, $plan, $cells)
 {
 	if (opendir my $list, $dir)
 	{
-		fail("$dir is not empty",
+		fail(
+			"$dir is not empty",
 			'Name another --out, or go on with an earlier comparison with --resume.'
 		) if grep { !/\A\.\.?\z/ } readdir $list;
 	}
@@ -46,9 +47,10 @@ sub load ($class, $dir)
 
 	fail("$file is not the results of a comparison", 'Start a new one.')
 	  unless ref $data eq 'HASH' && ($data->{format} // '') =~ /\A\d+\z/;
-	fail("$file has format $data->{format}, and this version reads up to $format",
-		'Use the version that wrote it, or a later one.')
-	  if $data->{format} > $format;
+	fail(
+		"$file has format $data->{format}, and this version reads up to $format",
+		'Use the version that wrote it, or a later one.'
+	) if $data->{format} > $format;
 	$_ = Uncontended::Workload->new(%$_) for @{ $data->{plan}{workloads} };
 	return bless { dir => $dir, data => $data }, $class;
 }
@@ -80,7 +82,8 @@ sub cells ($self)
 
 sub workload ($self, $cell)
 {
-	return first { $_->{name} eq $cell->{workload} } @{ $self->plan->{workloads} };
+	return
+	  first { $_->{name} eq $cell->{workload} } @{ $self->plan->{workloads} };
 }
 
 sub is_complete ($self, $cell)
@@ -102,13 +105,14 @@ sub begin ($self, $machine, $sides)
 		my ($then, $now) = map { "$_->{version} " . ($_->{sha256} // '') }
 		  $data->{sides}{$side}, $sides->{$side};
 
-		fail("the $side side has changed since this comparison began",
-			'Put the old build back, or start a new comparison.')
-		  if $then ne $now;
+		fail(
+			"the $side side has changed since this comparison began",
+			'Put the old build back, or start a new comparison.'
+		) if $then ne $now;
 	}
 	$data->{started} //= strftime('%FT%TZ', gmtime);
 	$data->{machine} //= $machine;
-	$data->{sides} //= $sides;
+	$data->{sides}   //= $sides;
 	$self->save;
 	return;
 }
@@ -124,21 +128,26 @@ sub add_run ($self, $cell, $run)
 	my @cells = $self->cells;
 	my $number = 1 + first { $cells[$_] == $cell } keys @cells;
 
-	write_file("$self->{dir}/raw/cell$number-round$run->{round}-$run->{side}.txt",
+	write_file(
+		"$self->{dir}/raw/cell$number-round$run->{round}-$run->{side}.txt",
 		delete $run->{output});
 	push @{ $cell->{runs} }, $run;
-	$cell->{summary} = summarize(@{ $cell->{runs} }) if $self->is_complete($cell);
+	$cell->{summary} = summarize(@{ $cell->{runs} })
+	  if $self->is_complete($cell);
 	$self->save;
 	return;
 }
 
 sub summarize_side (@runs)
 {
-	my $all = sub ($key) { return grep { defined } map { $_->{$key} } @runs };
+	my $all = sub ($key) {
+		return grep { defined } map { $_->{$key} } @runs;
+	};
 	my $transactions = sum($all->('transactions'));
 	my %side = (tps => geometric_mean($all->('tps')));
 
-	$side{$_} = percentile(50, $all->($_)) for grep { $all->($_) } qw(p50_ms p99_ms);
+	$side{$_} = percentile(50, $all->($_))
+	  for grep { $all->($_) } qw(p50_ms p99_ms);
 	$side{"${_}_cpu_us"} = 1e6 * sum($all->("${_}_cpu_s")) / $transactions
 	  for grep { $all->("${_}_cpu_s") == @runs } qw(server driver);
 	$side{wal_mb_per_s} =
@@ -150,7 +159,8 @@ sub summarize (@runs)
 {
 	my @base = grep { $_->{side} eq 'base' } @runs;
 	my @test = grep { $_->{side} eq 'test' } @runs;
-	my $ratio = paired_ratio(map { [ $base[$_]{tps}, $test[$_]{tps} ] } keys @base);
+	my $ratio =
+	  paired_ratio(map { [ $base[$_]{tps}, $test[$_]{tps} ] } keys @base);
 
 	return {
 		%$ratio,

@@ -62,9 +62,10 @@ sub check_open_files ($self)
 	my $limit = run([ 'sh', '-c', 'ulimit -Hn' ]) =~ s/\s+//r;
 	my $needed = $self->{most_clients} + 50;
 
-	fail("$self->{most_clients} clients need $needed open files, and the limit is $limit",
-		'Raise the hard limit ("ulimit -Hn"), or use fewer clients.')
-	  if $limit =~ /\A\d+\z/ && $limit < $needed;
+	fail(
+		"$self->{most_clients} clients need $needed open files, and the limit is $limit",
+		'Raise the hard limit ("ulimit -Hn"), or use fewer clients.'
+	) if $limit =~ /\A\d+\z/ && $limit < $needed;
 	return;
 }
 
@@ -75,7 +76,8 @@ sub choose_drivers ($self)
 	my $client = $plan->{client} // $plan->{base}{prefix}
 	  // ($plan->{vary} eq 'server' ? $plan->{test}{prefix} : undef)
 	  // ($on_path && dirname(dirname($on_path)))
-	  // fail('there is no pgbench to run', 'Name an installation with --client.');
+	  // fail('there is no pgbench to run',
+		'Name an installation with --client.');
 
 	$self->{client} = $client;
 	$self->{drivers} = {
@@ -111,12 +113,16 @@ sub make_room ($self, $clusters)
 		my $free = Uncontended::Scratch::free_space($dir);
 
 		fail(
-			sprintf('%s has %d MB free, and the clusters need %d MB',
-				$dir, $free / $MB, $needed{$dir} / $MB),
-			'Name another folder with --data-dir or --wal-dir.')
-		  if $free < $needed{$dir};
+			sprintf(
+				'%s has %d MB free, and the clusters need %d MB',
+				$dir,
+				$free / $MB,
+				$needed{$dir} / $MB),
+			'Name another folder with --data-dir or --wal-dir.'
+		) if $free < $needed{$dir};
 	}
-	$self->{$_} = Uncontended::Scratch->new($plan->{"${_}_dir"}) for qw(wal data);
+	$self->{$_} = Uncontended::Scratch->new($plan->{"${_}_dir"})
+	  for qw(wal data);
 	return;
 }
 
@@ -136,7 +142,8 @@ sub open_server ($self, $side)
 		fail(
 			"workload $workload->{name} would change the $side server, which is not ours",
 			'Add --allow-writes if that database may be overwritten.')
-		  if ($workload->{writes} || $workload->{setup}) && !$plan->{allow_writes};
+		  if ($workload->{writes} || $workload->{setup})
+		  && !$plan->{allow_writes};
 	}
 
 	my $server = Uncontended::Server->new(
@@ -148,9 +155,10 @@ sub open_server ($self, $side)
 		         - current_setting('superuser_reserved_connections')::int
 		  FROM pg_stat_activity WHERE backend_type = 'client backend'});
 
-	fail("the $side server has $free free connections, and we need $self->{most_clients}",
-		'Raise its max_connections, or use fewer clients.')
-	  if $free < $self->{most_clients};
+	fail(
+		"the $side server has $free free connections, and we need $self->{most_clients}",
+		'Raise its max_connections, or use fewer clients.'
+	) if $free < $self->{most_clients};
 	return $server;
 }
 
@@ -183,17 +191,21 @@ sub configure ($self, $settings)
 		  unless $self->may_write($server);
 		if ($server->is_ours)
 		{
-			$server->start($self->cluster_defaults, %wanted{ sort keys %wanted });
+			$server->start($self->cluster_defaults,
+				%wanted{ sort keys %wanted });
 			next;
 		}
 		$server->{env}{PGOPTIONS} = join ' ',
-		  map { "-c $_=" . $wanted{$_} =~ s/([\\\s])/\\$1/gr } sort keys %wanted;
+		  map { "-c $_=" . $wanted{$_} =~ s/([\\\s])/\\$1/gr }
+		  sort keys %wanted;
 
 		# libpq drops PGOPTIONS if a connection string or service has its own.
 		$server->{env}{PGOPTIONS} .= ' -c pgbench_compare.options=on';
-		fail("the $side server's connection has its own \"options\", which hide ours",
+		fail(
+			"the $side server's connection has its own \"options\", which hide ours",
 			'Take them out, and give them with --set or --set-' . "$side.")
-		  unless $server->sql("SELECT current_setting('pgbench_compare.options', true)");
+		  unless $server->sql(
+			"SELECT current_setting('pgbench_compare.options', true)");
 	}
 	return;
 }

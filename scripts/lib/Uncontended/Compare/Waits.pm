@@ -8,8 +8,8 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Temp ();
-use List::Util qw(sum0);
+use File::Temp         ();
+use List::Util         qw(sum0);
 use Uncontended::Files qw(read_file);
 
 our @EXPORT_OK = qw(sample_waits);
@@ -28,7 +28,9 @@ END
 sub sample_waits ($server, $seconds, $work)
 {
 	my $samples = File::Temp->new;
-	my $pid = $server->spawn_sql($sampler =~ s/COUNT/int 100 * ($seconds + 30)/er, $samples);
+	my $pid =
+	  $server->spawn_sql($sampler =~ s/COUNT/int 100 * ($seconds + 30)/er,
+		$samples);
 	my $ok = eval { $work->(); 1 };
 	my $error = $@;
 	my %count;

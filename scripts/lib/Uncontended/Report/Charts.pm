@@ -9,7 +9,7 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util qw(max min);
+use List::Util       qw(max min);
 use Uncontended::Run qw(try_run);
 
 our @EXPORT_OK = qw(scaling_chart ratio_chart);
@@ -19,9 +19,8 @@ my %colour = (base => '#6b7280', test => '#1d63c4');
 # Returns nothing if gnuplot is missing or fails.
 sub draw ($size, $script)
 {
-	my ($ok, $svg) = try_run(
-		[qw(gnuplot --default-settings)],
-		input => <<"END");
+	my ($ok, $svg) =
+	  try_run([qw(gnuplot --default-settings)], input => <<"END");
 set terminal svg size $size font 'sans-serif,13' noenhanced
 set border 3 linecolor '#9ca3af'
 set tics nomirror out textcolor '#374151'
@@ -36,9 +35,9 @@ sub scaling_chart (@cells)
 {
 	my @sorted = sort { $a->{clients} <=> $b->{clients} } @cells;
 	my $ticks = join ',', map { $_->{clients} } @sorted;
-	my $rows = join "\n",
-	  map { "$_->{clients} $_->{summary}{base}{tps} $_->{summary}{test}{tps}" }
-	  @sorted;
+	my $rows = join "\n", map {
+		"$_->{clients} $_->{summary}{base}{tps} $_->{summary}{test}{tps}"
+	} @sorted;
 
 	return draw('440,280', <<"END");
 \$rows << ROWS
@@ -63,11 +62,13 @@ sub ratio_chart (@cells)
 {
 	my @summaries = map { $_->{summary} } @cells;
 	my $low = 0.95 * max(0.1, min(1, map { $_->{low} } @summaries));
-	my $high = 1.05 * min(max(1, map { $_->{high} } @summaries),
+	my $high = 1.05 * min(
+		max(1, map { $_->{high} } @summaries),
 		2 * max(1, map { $_->{ratio} } @summaries));
 	my $step = 1 + int(@cells / 30);
 	my $rows = join "\n",
-	  map { join ' ', $_ + 1, @{ $summaries[$_] }{qw(ratio low high)} } keys @cells;
+	  map { join ' ', $_ + 1, @{ $summaries[$_] }{qw(ratio low high)} }
+	  keys @cells;
 	my $count = @cells;
 
 	return draw('900,280', <<"END");

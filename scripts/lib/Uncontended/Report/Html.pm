@@ -8,7 +8,7 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util qw(uniq);
+use List::Util                  qw(uniq);
 use Uncontended::Report::Charts qw(ratio_chart scaling_chart);
 use Uncontended::Report::Table
   qw(cell_label figure finished_cells method_lines settings_text top_waits);
@@ -36,7 +36,11 @@ sub escaped ($text)
 
 sub tag ($name, $text, $class = undef)
 {
-	return "<$name" . ($class ? " class=\"$class\"" : '') . '>' . escaped($text) . "</$name>";
+	return
+		"<$name"
+	  . ($class ? " class=\"$class\"" : '') . '>'
+	  . escaped($text)
+	  . "</$name>";
 }
 
 sub row (@cells)
@@ -54,15 +58,20 @@ sub summary_row ($number, $cell)
 		(map { tag('td', figure($summary->{$_}{tps})) } qw(base test)),
 		tag('td', sprintf '%.2f', $summary->{ratio}),
 		tag('td', sprintf '%.2f to %.2f', @$summary{qw(low high)}),
-		tag('td', $summary->{verdict},
-			$summary->{verdict} =~ / / ? 'text' : "text $summary->{verdict}"));
+		tag('td',
+			$summary->{verdict},
+			$summary->{verdict} =~ / / ? 'text' : "text $summary->{verdict}")
+	);
 }
 
 sub summary (@cells)
 {
 	return '<table>',
-	  row(tag('th', ''), tag('th', 'cell', 'text'),
-		(map { tag('th', $_) } 'base tps', 'test tps', 'ratio', '95% interval'),
+	  row(
+		tag('th', ''),
+		tag('th', 'cell', 'text'),
+		(   map { tag('th', $_) } 'base tps',
+			'test tps', 'ratio', '95% interval'),
 		tag('th', 'test is', 'text')),
 	  (map { summary_row($_ + 1, $cells[$_]) } keys @cells), "</table>\n";
 }
@@ -70,7 +79,8 @@ sub summary (@cells)
 sub scaling (@cells)
 {
 	my $name = sub ($cell) {
-		return join ', ', $cell->{workload}, settings_text($cell->{settings}) || ();
+		return join ', ', $cell->{workload},
+		  settings_text($cell->{settings}) || ();
 	};
 	my @figures;
 
@@ -78,7 +88,8 @@ sub scaling (@cells)
 	{
 		my @curve = grep { $name->($_) eq $title } @cells;
 
-		push @figures, map { '<figure>' . tag('figcaption', $title) . "$_</figure>\n" }
+		push @figures,
+		  map { '<figure>' . tag('figcaption', $title) . "$_</figure>\n" }
 		  scaling_chart(@curve)
 		  if @curve > 1;
 	}
@@ -89,11 +100,16 @@ sub scaling (@cells)
 sub wait_row ($cell, $event)
 {
 	my @bars = map {
-		sprintf '<td class="bar %s" style="--share: %2$.0f%%">%2$.0f%%</td>', $_,
+		sprintf '<td class="bar %s" style="--share: %2$.0f%%">%2$.0f%%</td>',
+		  $_,
 		  100 * ($cell->{waits}{$_}{$event} // 0)
 	} qw(base test);
 
-	return row(tag('td', $event eq 'CPU' ? 'running or runnable' : "waiting: $event", 'text'), @bars);
+	return row(
+		tag('td',
+			$event eq 'CPU' ? 'running or runnable' : "waiting: $event",
+			'text'),
+		@bars);
 }
 
 sub details ($cell)
@@ -105,12 +121,16 @@ sub details ($cell)
 		[ driver_cpu_us => 'driver CPU, microseconds a transaction' ],
 		[ wal_mb_per_s => 'WAL, MB a second' ]);
 	my $measure_row = sub ($key, $title) {
-		return row(tag('td', $title, 'text'),
-			map { tag('td', figure($cell->{summary}{$_}{$key})) } qw(base test));
+		return row(
+			tag('td', $title, 'text'),
+			map { tag('td', figure($cell->{summary}{$_}{$key})) }
+			  qw(base test));
 	};
 
 	return '<section><table>',
-	  row(tag('th', cell_label($cell), 'text'), map { tag('th', $_) } qw(base test)),
+	  row(
+		tag('th', cell_label($cell), 'text'),
+		map { tag('th', $_) } qw(base test)),
 	  (map { $measure_row->(@$_) } @measures),
 	  (map { wait_row($cell, $_) }
 		  uniq map { $_->[0] } map { top_waits($cell, $_) } qw(base test)),
@@ -129,10 +149,14 @@ sub html_report ($results)
 	  tag('h1', 'Test against base'),
 	  (map { tag('p', $_, 'note') } method_lines($results)),
 	  tag('h2', 'Throughput'), summary(@cells),
-	  $chart // tag('p', 'For charts, install gnuplot and run --resume on this folder.', 'note'),
-	  scaling(@cells),
-	  tag('h2', 'Latency, CPU and waits'),
-	  tag('p', 'Waits are shares of the active sessions, sampled during the warm-up run.', 'note'),
+	  $chart // tag(
+		'p', 'For charts, install gnuplot and run --resume on this folder.',
+		'note'),
+	  scaling(@cells), tag('h2', 'Latency, CPU and waits'),
+	  tag(
+		'p',
+		'Waits are shares of the active sessions, sampled during the warm-up run.',
+		'note'),
 	  '<div class="grid">', (map { details($_) } @cells), "</div>\n</html>\n";
 }
 

@@ -21,7 +21,8 @@ sub figure ($number)
 {
 	return '-' unless defined $number;
 	return '0' if $number < 0.0005;
-	return sprintf '%.*f', max(0, 2 - POSIX::floor(log($number) / log 10)), $number;
+	return sprintf '%.*f', max(0, 2 - POSIX::floor(log($number) / log 10)),
+	  $number;
 }
 
 sub settings_text ($settings)
@@ -31,20 +32,23 @@ sub settings_text ($settings)
 
 sub cell_label ($cell)
 {
-	return join ', ', $cell->{workload}, settings_text($cell->{settings}) || (),
+	return join ', ', $cell->{workload},
+	  settings_text($cell->{settings}) || (),
 	  "$cell->{clients} client" . ($cell->{clients} == 1 ? '' : 's');
 }
 
 sub ratio_text ($summary)
 {
-	return sprintf '%.2f (%.2f-%.2f) %s', @$summary{qw(ratio low high verdict)};
+	return sprintf '%.2f (%.2f-%.2f) %s',
+	  @$summary{qw(ratio low high verdict)};
 }
 
 # The largest shares, as [event, share] pairs.
 sub top_waits ($cell, $side, $count = 3)
 {
 	my $shares = $cell->{waits}{$side} // {};
-	my @events = sort { $shares->{$b} <=> $shares->{$a} || $a cmp $b } keys %$shares;
+	my @events =
+	  sort { $shares->{$b} <=> $shares->{$a} || $a cmp $b } keys %$shares;
 
 	return map { [ $_, $shares->{$_} ] } splice @events, 0, $count;
 }
@@ -55,11 +59,13 @@ sub aligned ($sides, @rows)
 	my @columns = 0 .. length($sides) - 1;
 	my @formats = map {
 		my $column = $_;
-		'%' . (substr($sides, $column, 1) eq 'l' ? '-' : '')
+		'%'
+		  . (substr($sides, $column, 1) eq 'l' ? '-' : '')
 		  . max(map { length $_->[$column] } @rows) . 's'
 	} @columns;
 
-	return join '', map { sprintf(join('  ', @formats), @$_) =~ s/ *\z/\n/r } @rows;
+	return join '',
+	  map { sprintf(join('  ', @formats), @$_) =~ s/ *\z/\n/r } @rows;
 }
 
 sub method_lines ($results)
@@ -69,16 +75,19 @@ sub method_lines ($results)
 		server => 'one pgbench drives both servers',
 		pgbench => "each side's pgbench drives the base server",
 		both => "each side's pgbench drives its own server",
-		sysbench => 'pgbench (base) and sysbench (test) drive the base server');
+		sysbench => 'pgbench (base) and sysbench (test) drive the base server'
+	);
 	my @sides = map {
 		"$_: " . join '; ', $results->side($_)->{version},
-		  settings_text($plan->{$_}{settings}) || ()
+		  settings_text($plan->{$_}{settings})
+		  || ()
 	} qw(base test);
 
 	return (
 		@sides,
 		"machine: $machine->{cpus} CPUs ($machine->{cpu}), $machine->{kernel}"
-		  . ($machine->{wal_on}
+		  . (
+			$machine->{wal_on}
 			? ", data on $machine->{data_on}, WAL on $machine->{wal_on}"
 			: ''),
 		"method: $driver{ $plan->{vary} }; $plan->{rounds} interleaved pairs of"
@@ -107,7 +116,10 @@ sub summary_table ($results)
 
 	return aligned(
 		'l' . 'r' x @swept . 'rrrl',
-		[ 'workload', @swept, 'clients', 'base tps', 'test tps', 'ratio (95%)' ],
+		[
+			'workload', @swept, 'clients', 'base tps',
+			'test tps', 'ratio (95%)'
+		],
 		map { $row->($_) } @cells);
 }
 
@@ -116,30 +128,39 @@ sub cell_details ($cell)
 	my @keys = qw(p50_ms p99_ms server_cpu_us driver_cpu_us wal_mb_per_s);
 	my $waits = sub ($side) {
 		return "  $side waits: "
-		  . (join(', ', map { sprintf '%s %.0f%%', $_->[0], 100 * $_->[1] }
-				  top_waits($cell, $side)) || 'no samples')
-		  . "\n";
+		  . (
+			join(', ',
+				map { sprintf '%s %.0f%%', $_->[0], 100 * $_->[1] }
+				  top_waits($cell, $side))
+			  || 'no samples') . "\n";
 	};
 
 	return "\n" . cell_label($cell) . "\n" . aligned(
 		'lrrrrr',
-		[ '', 'p50 ms', 'p99 ms', 'server us/tx', 'driver us/tx', 'WAL MB/s' ],
-		map { [ "  $_", map { figure($_) } @{ $cell->{summary}{$_} }{@keys} ] }
-		  qw(base test))
-	  . $waits->('base') . $waits->('test');
+		[
+			'', 'p50 ms', 'p99 ms', 'server us/tx', 'driver us/tx',
+			'WAL MB/s'
+		],
+		map {
+			[ "  $_", map { figure($_) } @{ $cell->{summary}{$_} }{@keys} ]
+		} qw(base test))
+	  . $waits->('base')
+	  . $waits->('test');
 }
 
 sub wrapped (@lines)
 {
 	## no critic (ProhibitPackageVars)
-	local ($Text::Wrap::columns, $Text::Wrap::unexpand, $Text::Wrap::huge) = (77, 0, 'overflow');
+	local ($Text::Wrap::columns, $Text::Wrap::unexpand, $Text::Wrap::huge) =
+	  (77, 0, 'overflow');
 	return join '', map { Text::Wrap::wrap('', '  ', "$_\n") } @lines;
 }
 
 # The table, and with $details each cell's latencies, CPU and waits too.
 sub text_report ($results, $details = 1)
 {
-	return join '', wrapped(method_lines($results)), "\n", summary_table($results),
+	return join '', wrapped(method_lines($results)), "\n",
+	  summary_table($results),
 	  $details ? map { cell_details($_) } finished_cells($results) : ();
 }
 
