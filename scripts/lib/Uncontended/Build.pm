@@ -142,6 +142,10 @@ sub configure ($self)
 
 	sync_source($self->src, $self->patches);
 
+	# These tests write beside their input, even in a VPATH build.
+	give_to_runner($self->src . '/src/interfaces/ecpg/preproc/t')
+	  if $self->{as_runner};
+
 	my $recipe = $self->recipe . sha256_file($self->src . '/configure');
 	if (   (read_if_there($mark) // '') eq $recipe
 		&& -d $self->obj
