@@ -10,7 +10,7 @@ override TARBALL := $(value TARBALL)
 export PGSRC DESTDIR TARBALL
 
 .PHONY: all stock deps compare check check-world check-compat check-aarch64 \
-	torture stress mutants ablate counts lint install apply unapply edit \
+	torture stress mutants ablate counts figures lint install apply unapply edit \
 	check-series repin dist deb export clean help
 
 all: ## build the patched server in build/patched
@@ -54,6 +54,9 @@ ablate: ## measure each patch's own effect; ONLY=wal/ picks patches
 
 counts: ## count a query's locks, system calls and instructions; needs EXTRA=measure
 	@perl scripts/counts
+
+figures: stock all ## measure every figure in docs/ again; ONLY=matrix picks sections
+	@sh scripts/figures $(ONLY)
 
 lint: ## run the linters and the compilers' warnings
 	@perl scripts/lint
