@@ -25,7 +25,7 @@ sub emulated_prefix ($native, @modules)
 		name => 'aarch64',
 		alone => 1,
 		options => [
-			qw(--host=aarch64-linux-gnu CC=aarch64-linux-gnu-gcc CFLAGS=-O1),
+			qw(--host=aarch64-linux-gnu CC=aarch64-linux-gnu-gcc CFLAGS=-O0),
 			qw(--enable-cassert --enable-injection-points),
 			'--with-system-tzdata=/usr/share/zoneinfo',
 			map { "--without-$_" } qw(ssl icu lz4 zstd readline zlib)
