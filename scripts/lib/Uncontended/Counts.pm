@@ -50,7 +50,8 @@ sub per_query ($measure)
 
 	return {
 		map { $_ => ($many->{$_} - ($few->{$_} // 0)) / ($long - $short) }
-		  keys %$many };
+		  keys %$many
+	};
 }
 
 sub warm ($cluster, @settings)

@@ -106,8 +106,7 @@ sub wait_row ($cell, $event)
 	} qw(base test);
 
 	return row(
-		tag('td',
-			$event eq 'CPU' ? 'running or runnable' : "waiting: $event",
+		tag('td', $event eq 'CPU' ? 'running or runnable' : "waiting: $event",
 			'text'),
 		@bars);
 }
