@@ -44,12 +44,12 @@ END
 		name => 'two-claims-on-a-buffer',
 		fault => "upstream's first: a claim may lap one that is unfinished",
 		test => "$wal_tests/002_races.pl",
-		caught =>
-		  qr/^not ok.*later inserter waits|process ended prematurely/m,
+		caught => qr/^not ok.*later inserter waits|PANIC: .*/m,
 		edits => [
 			$ring,
 			'Min(wanted, released + RingPages * XLOG_BLCKSZ)' =>
-			  'Max(wanted, released)'
+			  'pg_atomic_read_u64(&Ring->InitializeReserved) > initialized ? wanted : '
+			  . 'Min(wanted, released + RingPages * XLOG_BLCKSZ)'
 		],
 	},
 	{
@@ -67,7 +67,7 @@ END
 		name => 'lost-wake-up',
 		fault => 'a waiter does not look again after it has queued',
 		test => 'src/test/modules/test_crit_cv/t/001_crit_cv.pl',
-		caught => qr/timed out/,
+		caught => qr/time(?:d )?out/,
 		edits =>
 		  [ $cv, 'pg_atomic_read_u64(counter) >= target &&' => 'false &&' ],
 	},
@@ -76,8 +76,7 @@ END
 		fault =>
 		  "claiming a record's later pages is taken to cover its first",
 		test => "$wal_tests/002_races.pl",
-		caught =>
-		  qr/^not ok.*still waits for its first|process ended prematurely/m,
+		caught => qr/^not ok.*still waits for its first|PANIC: .*/m,
 		edits =>
 		  [ $xlog, 'start < pageEnd && pageEnd <= end' => 'pageEnd <= end' ],
 	},
@@ -104,7 +103,7 @@ END
 		name => 'vxid-swap-ignored',
 		fault => 'a waiter moves the lock of a transaction that has ended',
 		test => 'src/test/modules/test_lazy_vxid/t/001_races.pl',
-		caught => qr/timed out/,
+		caught => qr/time(?:d )?out/,
 		edits => [
 			'src/backend/storage/lmgr/lock.c',
 			'running = VXIDLockLeaveFastPath' =>
