@@ -108,10 +108,12 @@ sub file ($self, $name, $text)
 }
 
 # An installation as the server's account can use it: itself, or a copy if it
-# lies under a private home.  We never loosen permissions on users' folders.
+# lies under a private home, or has a name that PostgreSQL's own tools would
+# hand to a shell.  We never loosen permissions on users' folders.
 sub reachable ($self, $prefix)
 {
-	return $prefix if runner_can_read("$prefix/bin/.");
+	return $prefix
+	  if $prefix =~ m{\A[\w./+-]+\z}a && runner_can_read("$prefix/bin/.");
 
 	return $self->{copies}{$prefix} //= do
 	{
