@@ -13,6 +13,11 @@ REGRESS = pg_contention
 TAP_TESTS = 1
 
 PG_CONFIG = pg_config
+
+# Not __has_include, whose answer ccache does not take into account.
+COUNTERS_H := $(shell $(PG_CONFIG) --includedir-server)/storage/lwlock_counters.h
+PG_CPPFLAGS = $(if $(wildcard $(COUNTERS_H)),-DHAVE_LWLOCK_COUNTERS)
+
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 

@@ -20,7 +20,7 @@
 
 PG_FUNCTION_INFO_V1(pg_contention_lwlocks);
 
-#if __has_include("storage/lwlock_counters.h")
+#ifdef HAVE_LWLOCK_COUNTERS
 #include "storage/lwlock_counters.h"
 
 /* The totals at the last reset, under contention_lock(). */

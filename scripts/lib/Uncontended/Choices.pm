@@ -142,7 +142,11 @@ sub configure_options (@theirs)
 	my ($cc) = reverse map { /\ACC=(.*)/s } @theirs;
 	$cc //= find_program('gcc') ? 'gcc' : 'cc';
 	$cc = "ccache $cc" if $cc !~ /ccache/ && find_program('ccache');
-	return (@ours, (grep { !/\A(?:CC=|--without-ssl\z)/ } @theirs), "CC=$cc");
+	return (
+		@ours,
+		(   map  { s/\A--without-ssl\z/--without-openssl/r }
+			grep { !/\ACC=/ } @theirs),
+		"CC=$cc");
 }
 
 1;
