@@ -23,7 +23,6 @@
 #include "common/hashfn.h"
 #include "funcapi.h"
 #include "miscadmin.h"
-#include "nodes/queryjumble.h"
 #include "pg_contention.h"
 #include "pgstat.h"
 #include "postmaster/bgworker.h"
@@ -94,7 +93,6 @@ waits_init(void)
 							 NULL,
 							 &include_idle, false,
 							 PGC_SIGHUP, 0, NULL, NULL, NULL);
-	EnableQueryId();
 	RegisterBackgroundWorker(&worker);
 }
 

@@ -58,6 +58,7 @@ like(error_of('TABLE pg_contention_waits'),
 	qr/shared_preload_libraries/, 'without preloading, it says what to do');
 $node->append_conf(
 	'postgresql.conf', "shared_preload_libraries = 'pg_contention'
+compute_query_id = on
 pg_contention.sample_interval = 1ms
 pg_contention.max_entries = 20");
 $node->restart;
