@@ -27,6 +27,8 @@ sub emulated_prefix ($native, @modules)
 		options => [
 			qw(--host=aarch64-linux-gnu CC=aarch64-linux-gnu-gcc CFLAGS=-O0),
 			qw(--enable-cassert --enable-injection-points),
+			# configure cannot test for this when it cross-compiles.
+			'LDFLAGS_EX=-Wl,--export-dynamic',
 			'--with-system-tzdata=/usr/share/zoneinfo',
 			map { "--without-$_" } qw(ssl icu lz4 zstd readline zlib)
 		]);
