@@ -181,8 +181,8 @@ sub script_tests ($dir, $jobs, %env)
 sub aarch64_tests ()
 {
 	my $build = check_build();
-	my @modules =
-	  map { "src/test/modules/test_$_" } qw(pause crit_cv wal_buffers);
+	my @modules = map { "src/test/modules/$_" }
+	  qw(test_pause test_crit_cv test_wal_buffers injection_points);
 
 	return tap_command(
 		emulated_prefix($build->installed_for_tests, @modules),
