@@ -245,10 +245,10 @@ pg_contention_bench_lwlocks(PG_FUNCTION_ARGS)
 	int			stride = PG_GETARG_INT32(2);
 
 	check_range("stride", stride, sizeof(LWLock), MAX_STRIDE);
-	if (stride != MAXALIGN(stride))
+	if (stride % 8 != 0)
 		ereport(ERROR,
 				errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("\"stride\" must be a multiple of %d", MAXIMUM_ALIGNOF));
+				errmsg("\"stride\" must be a multiple of %d", 8));
 	return run_bench(fcinfo, BENCH_LWLOCKS, stride);
 }
 

@@ -78,7 +78,8 @@ is( sql("SELECT count(*) FROM pg_contention_waits WHERE wait_event = 'PgSleep'"
 
 $session = launch("DO 'BEGIN LOOP END LOOP; END'");
 eventually(
-	"SELECT sum(samples) > 50 FROM pg_contention_waits WHERE wait_event_type = 'Running'",
+	"SELECT count(*) > 0 FROM pg_contention_waits w JOIN pg_stat_activity a USING (query_id)
+	 WHERE w.wait_event_type = 'Running' AND a.query LIKE 'DO %' AND samples > 50",
 	'a running session is counted');
 cancel($session);
 
