@@ -58,11 +58,18 @@ sub observe ($program, @options)
 	$stdout =~ s/^(?:latency average|initial connection time|tps) =\K \S+//mg;
 	$stdout =~ s/^ +\d+[.]\d{3} //mg;
 
+	# A client that aborts in a pipeline may hang up before the server has
+	# answered its Sync.  The server says so now, during the next run, or never.
+	my $sent = slurp_file($node->logfile, $log_offset);
+	$sent =~
+	  s/^LOG:  could not (?:send data to|receive data from) client: .*\n//mg;
+	$sent =~ s/^FATAL:  connection to client lost\n//mg;
+
 	return {
 		status => $status,
 		stdout => $stdout,
 		stderr => $stderr,
-		sent => slurp_file($node->logfile, $log_offset),
+		sent => $sent,
 	};
 }
 
