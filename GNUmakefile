@@ -11,7 +11,7 @@ export PGSRC DESTDIR TARBALL
 
 .PHONY: all stock deps compare check check-world check-compat check-aarch64 \
 	torture stress mutants ablate counts figures lint install apply unapply edit \
-	check-series repin dist deb export clean help
+	check-series check-subjects check-builds repin dist deb export clean help
 
 all: ## build the patched server in build/patched
 	@perl scripts/stack build patched
@@ -82,6 +82,12 @@ repin: ## move the stack to another release: make repin TARBALL=file
 check-series: ## build the stack patch by patch, and fail on a warning
 	@perl scripts/stack check-series
 
+check-subjects: ## build and test each subject alone; ONLY=wal picks one
+	@perl scripts/check $(or $(ONLY),subjects)
+
+check-builds: ## test with clang, Meson and sanitizers; needs make deps EXTRA=builds
+	@perl scripts/check $(or $(ONLY),clang meson sanitizers)
+
 dist: ## make a reproducible tarball of this project in build/
 	@perl scripts/stack dist
 
@@ -92,4 +98,4 @@ clean: ## remove build/; edit/ and your configure choices stay
 	@perl scripts/stack clean
 
 help: ## show this list
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' GNUmakefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-15s %s\n", $$1, $$2 }' GNUmakefile

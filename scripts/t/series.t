@@ -9,14 +9,14 @@ use FindBin qw($RealBin);
 use lib "$RealBin/../lib", "$RealBin/../t/lib";
 
 use File::Find qw(find);
-use List::Util qw(uniq);
 use Test::More;
 use ToyProject;
 use Uncontended::Files   qw(sha256_file write_file);
 use Uncontended::Project qw(root);
 use Uncontended::Run     qw(run);
 use Uncontended::Series
-  qw(read_state same_state series touched_files try_patches);
+  qw(read_state same_state series subject_patches subjects touched_files
+  try_patches);
 use Uncontended::Source qw(pristine_dir);
 
 my $dir = root() . '/patches';
@@ -46,13 +46,9 @@ my $result = try_patches($pristine, \@patches);
 is($result->{output}, undef, 'patch -p1 takes the series without fuzz');
 is_deeply($result->{offsets}, [], 'and without offsets');
 
-for my $subject (uniq map { $_->{name} =~ s{/.*}{}r } @patches)
-{
-	my @alone = grep { $_->{name} =~ m{\A(?:base|$subject)/} } @patches;
-
-	is(try_patches($pristine, \@alone)->{output},
-		undef, "$subject applies alone");
-}
+is(try_patches($pristine, [ subject_patches($_) ])->{output},
+	undef, "$_ applies alone")
+  for subjects();
 
 my $toy = ToyProject->new;
 my %files = %$pristine{ grep { defined $pristine->{$_} } keys %$pristine };

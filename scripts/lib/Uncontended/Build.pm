@@ -12,6 +12,8 @@ use Digest::SHA          qw(sha256_hex);
 use Uncontended::Account qw(give_to_runner is_root);
 use Uncontended::Choices
   qw(choices chosen_patches configure_options DEFAULT_PREFIX);
+use Uncontended::Deps      qw(require_packages);
+use Uncontended::Extension qw(copy_extension extension_digest);
 use Uncontended::Files
   qw(make_dir read_file read_if_there remove_dir sha256_file write_file);
 use Uncontended::Project
@@ -26,6 +28,8 @@ use Uncontended::Source qw(sync_source);
 #   options    for configure, after the user's
 #   alone      leave the user's options out
 #   extension  add contrib/pg_contention
+#   strict     a warning is an error
+#   env        variables for all that runs in the tree
 #   as_runner  tests will write in the tree, so it belongs to their account
 sub new ($class, %args)
 {
@@ -47,6 +51,16 @@ sub new ($class, %args)
 	}, $class;
 }
 
+# The arguments for a build that can run every test.
+sub for_tests (@options)
+{
+	return as_runner => 1,
+	  options => [
+		qw(--enable-cassert --enable-tap-tests --enable-injection-points),
+		@options
+	  ];
+}
+
 # The builds that make targets name.
 sub named ($class, $name, %args)
 {
@@ -55,14 +69,10 @@ sub named ($class, $name, %args)
 		patched => [ extension => 1 ],
 		check => [
 			extension => 1,
-			as_runner => 1,
-			options => [
-				qw(--enable-cassert --enable-tap-tests),
-				qw(--enable-injection-points),
-				(grep { /\ACFLAGS=/ } @{ choices()->{options} })
+			for_tests(
+				  (grep { /\ACFLAGS=/ } @{ choices()->{options} })
 				? ()
-				: 'CFLAGS=-O1'
-			]
+				: 'CFLAGS=-O1')
 		]);
 
 	return $class->new(name => $name, @{ $known{$name} }, %args);
@@ -97,7 +107,11 @@ sub how ($self, %env)
 	return (
 		dir => $self->obj,
 		as_runner => $self->{as_runner},
-		env => { DESTDIR => undef, %env });
+		env => {
+			DESTDIR => undef,
+			COPT => $self->{strict} && '-Werror',
+			%{ $self->{env} // {} }, %env
+		});
 }
 
 sub run_step ($self, $verb, $command, %how)
@@ -174,31 +188,11 @@ sub configure ($self)
 	return;
 }
 
-sub extension_files ()
-{
-	my $dir = root() . '/contrib/pg_contention';
-
-	opendir my $list, $dir or return;
-	return {
-		map  { $_ => read_file("$dir/$_") }
-		grep { /\A(?:Makefile|.*\.(?:[ch]|control|sql))\z/ } readdir $list
-	};
-}
-
-sub extension_digest ()
-{
-	my $files = extension_files() // {};
-
-	return sha256_hex(%$files{ sort keys %$files });
-}
-
 sub install_extension ($self, $prefix)
 {
-	my $files = $self->{extension} && extension_files() or return;
 	my $dir = "$self->{dir}/extension";
 
-	remove_dir($dir);
-	write_file("$dir/$_", $files->{$_}) for keys %$files;
+	return unless $self->{extension} && copy_extension($dir);
 	give_to_runner($dir) if $self->{as_runner};
 	$self->make('extending', '-C', $dir, 'install',
 		"PG_CONFIG=$prefix/bin/pg_config");
@@ -273,17 +267,6 @@ sub alter_server ($self, $file, $edit)
 		'compiling',
 		qw(-C src/backend install-bin),
 		'DESTDIR=' . $self->obj . '/tmp_install');
-	return;
-}
-
-# Stop, naming them all, if packages of a group in scripts/deps are missing.
-sub require_packages ($group, @options)
-{
-	my ($ok, $out, $err) =
-	  try_run(
-		[ 'sh', root() . '/scripts/deps', '--verify', $group, @options ]);
-
-	die $out . $err unless $ok;
 	return;
 }
 

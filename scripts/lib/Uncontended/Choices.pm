@@ -10,12 +10,12 @@ use experimental 'signatures';
 use Exporter 'import';
 use File::Spec;
 use JSON::PP;
-use List::Util           qw(any uniq);
+use List::Util           qw(any);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(decode_bytes read_if_there write_file);
 use Uncontended::Project qw(root);
 use Uncontended::Run     qw(find_program try_run);
-use Uncontended::Series  qw(series);
+use Uncontended::Series  qw(series subject_patches subjects);
 
 our @EXPORT_OK =
   qw(choices chosen_patches parse_choices save_choices configure_options
@@ -38,14 +38,9 @@ sub user_path ($path)
 	return File::Spec->rel2abs($path);
 }
 
-sub subject_of ($patch)
-{
-	return $patch->{name} =~ s{/.*}{}r;
-}
-
 sub known_subjects (@subjects)
 {
-	my @known = uniq map { subject_of($_) } series();
+	my @known = subjects();
 
 	for my $subject (@subjects ? @subjects : '')
 	{
@@ -61,9 +56,8 @@ sub known_subjects (@subjects)
 sub chosen_patches ()
 {
 	my $subjects = choices()->{patches} // return series();
-	my %wanted = map { $_ => 1 } 'base', known_subjects(@$subjects);
 
-	return grep { $wanted{ subject_of($_) } } series();
+	return subject_patches(known_subjects(@$subjects));
 }
 
 # Turn ./configure's arguments into { prefix, tarball, patches, options }.

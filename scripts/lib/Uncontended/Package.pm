@@ -11,6 +11,7 @@ use Exporter 'import';
 use File::Temp ();
 use Uncontended::Build;
 use Uncontended::Command qw(fail);
+use Uncontended::Deps    qw(require_packages);
 use Uncontended::Files   qw(make_dir read_file write_file);
 use Uncontended::Install qw(install_server);
 use Uncontended::Project qw(pin root);
@@ -84,7 +85,7 @@ sub library_packages ($dir, $prefix)
 
 sub make_deb ()
 {
-	Uncontended::Build::require_packages('deb');
+	require_packages('deb');
 
 	my $built = Uncontended::Build->named('patched')->installed;
 	my $dir = File::Temp->newdir(DIR => '/tmp');

@@ -19,8 +19,10 @@ use Uncontended::Files   qw(read_if_there read_text write_file);
 use Uncontended::Project qw(root);
 use Uncontended::Run     qw(try_run);
 
-our @EXPORT_OK = qw(series series_digest is_patch_name touched_files
-  added_files read_state try_patches patch_state same_state);
+our @EXPORT_OK =
+  qw(series subjects subject_patches series_digest is_patch_name
+  touched_files added_files test_dirs read_state try_patches patch_state
+  same_state);
 
 sub is_patch_name ($name)
 {
@@ -43,6 +45,24 @@ sub series ()
 	return map { +{ name => $_, text => read_text("$dir/$_") } } @names;
 }
 
+sub subject_of ($patch)
+{
+	return $patch->{name} =~ s{/.*}{}r;
+}
+
+sub subjects ()
+{
+	return uniq map { subject_of($_) } series();
+}
+
+# The patches of these subjects, with those of "base".
+sub subject_patches (@subjects)
+{
+	my %wanted = map { $_ => 1 } 'base', @subjects;
+
+	return grep { $wanted{ subject_of($_) } } series();
+}
+
 sub series_digest (@patches)
 {
 	return sha256_hex(map { "$_->{name}\0$_->{text}\0" } @patches);
@@ -57,6 +77,13 @@ sub added_files (@patches)
 {
 	return
 	  map { $_->{text} =~ m{^diff --git a/(\S+) b/.*\nnew file }mg } @patches;
+}
+
+# The folders in which the patches add or change a test.
+sub test_dirs (@patches)
+{
+	return uniq map { m{\A(.+)/(?:t|sql|specs)/[^/]+\z} }
+	  touched_files(@patches);
 }
 
 sub read_state ($dir, @paths)

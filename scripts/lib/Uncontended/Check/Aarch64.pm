@@ -9,6 +9,7 @@ use experimental 'signatures';
 
 use Exporter 'import';
 use Uncontended::Build;
+use Uncontended::Deps    qw(require_packages);
 use Uncontended::Files   qw(remove_dir write_file);
 use Uncontended::Project qw(work_dir);
 use Uncontended::Run     qw(run);
@@ -19,7 +20,7 @@ our @EXPORT_OK = qw(emulated_prefix);
 # those of $native: they only start the server and talk to it.
 sub emulated_prefix ($native, @modules)
 {
-	Uncontended::Build::require_packages('aarch64');
+	require_packages('aarch64');
 
 	my $build = Uncontended::Build->new(
 		name => 'aarch64',

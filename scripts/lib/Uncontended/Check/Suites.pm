@@ -3,7 +3,8 @@ package Uncontended::Check::Suites;
 # The test suites, and how to run each.
 #
 # A suite is a function that prepares what it needs and returns a command and
-# its options for Uncontended::Run.
+# its options for Uncontended::Run.  The name BUILD:FOLDER runs a folder's tests
+# in one of the builds of Uncontended::Check::Variants.
 
 use v5.26;
 use strict;
@@ -14,17 +15,20 @@ use Exporter 'import';
 use List::Util           qw(any uniq);
 use Uncontended::Account qw(give_to_runner);
 use Uncontended::Build;
-use Uncontended::Check::Aarch64 qw(emulated_prefix);
-use Uncontended::Choices        qw(choices chosen_patches);
-use Uncontended::Command        qw(fail);
-use Uncontended::Files          qw(make_dir remove_dir write_file);
-use Uncontended::Project        qw(root work_dir);
-use Uncontended::Run            qw(jobs run);
+use Uncontended::Check::Aarch64  qw(emulated_prefix);
+use Uncontended::Check::Meson    qw(meson_tests);
+use Uncontended::Check::Variants qw(variant_build variant_names);
+use Uncontended::Choices         qw(choices chosen_patches);
+use Uncontended::Command         qw(fail);
+use Uncontended::Files           qw(make_dir remove_dir write_file);
+use Uncontended::Project         qw(root work_dir);
+use Uncontended::Run             qw(jobs run);
 use Uncontended::Scratch;
-use Uncontended::Series qw(added_files series touched_files);
+use Uncontended::Series
+  qw(added_files series subject_patches subjects test_dirs);
 use Uncontended::Source qw(pristine_dir);
 
-our @EXPORT_OK = qw(default_suites suite is_our_test check_build make_target);
+our @EXPORT_OK = qw(suite_names suite is_our_test check_build make_target);
 
 sub check_build ()
 {
@@ -34,38 +38,51 @@ sub check_build ()
 	return $build;
 }
 
-# The folders in which the patches add or change a test.
-sub patch_test_dirs ()
-{
-	return uniq map { m{\A(.+)/(?:t|sql|specs)/[^/]+\z} }
-	  touched_files(chosen_patches());
-}
-
 sub default_suites ()
 {
 	my %always = map { ("src/test/$_" => 1) } qw(regress isolation);
 
 	# Our tests of whole servers use settings from several subjects.
 	return qw(scripts regress regress-small-wal isolation),
-	  (grep { !$always{$_} } patch_test_dirs()),
+	  (grep { !$always{$_} } test_dirs(chosen_patches())),
 	  qw(extension extension-patched extension-stock),
 	  choices()->{patches} ? () : qw(server compare);
+}
+
+# The suites that the user's names stand for.  A build's name stands for the
+# regression suite and its patches' own tests.
+sub suite_names (@names)
+{
+	my $in_build = sub ($name) {
+		my $is_subject = any { $_ eq $name } subjects();
+
+		return $name unless any { $_ eq $name } variant_names();
+		return map { "$name:$_" } 'src/test/regress',
+		  test_dirs($is_subject ? subject_patches($name) : chosen_patches());
+	};
+
+	return default_suites() unless @names;
+	return uniq map { $in_build->($_) }
+	  map {
+		$_ eq 'subjects'
+		  ? grep { $_ ne 'base' } subjects()
+		  : $_
+	  } @names;
 }
 
 sub is_our_test ($suite, $file)
 {
 	state $added = { map { $_ => 1 } added_files(series()) };
+	my $folder = $suite =~ s/\A[\w-]+://r;
 
 	return $file =~ /\.t\z/
-	  || any { $_ eq "$suite/$file" || $suite eq 'world' && m{/\Q$file\E\z} }
+	  || any { $_ eq "$folder/$file" || $folder !~ m{/} && m{/\Q$file\E\z} }
 	  keys %$added;
 }
 
 # One of PostgreSQL's own test targets.
-sub make_target ($dir, $target, %env)
+sub make_target ($build, $dir, $target, %env)
 {
-	my $build = check_build();
-
 	return [
 		'make', '-C', $dir, $target, 'NO_TEMP_INSTALL=yes',
 		'PROVE_FLAGS=--verbose --jobs=' . jobs()
@@ -73,9 +90,14 @@ sub make_target ($dir, $target, %env)
 	  $build->how(TMPDIR => Uncontended::Scratch::short_tmp(), %env);
 }
 
+sub check_folder ($dir, %env)
+{
+	return make_target(check_build(), $dir, 'check', %env);
+}
+
 sub world ()
 {
-	my ($command, %how) = make_target('.', 'check-world');
+	my ($command, %how) = make_target(check_build(), '.', 'check-world');
 
 	return [ @$command, qw(--keep-going --output-sync=target),
 		'-j' . jobs() ], %how;
@@ -86,7 +108,7 @@ sub regress_with ($settings)
 	my $file = work_dir() . '/extra.conf';
 
 	write_file($file, $settings);
-	return make_target('src/test/regress', 'check', TEMP_CONFIG => $file);
+	return check_folder('src/test/regress', TEMP_CONFIG => $file);
 }
 
 # Run test files under PostgreSQL::Test::Cluster, with the programs in $prefix.
@@ -199,25 +221,36 @@ my %suites = (
 	  sub () { extension_tap(check_build()->installed_for_tests) },
 	'extension-stock' =>
 	  sub () { extension_tap(Uncontended::Build->named('stock')->installed) },
-	regress => sub () { make_target('src/test/regress', 'check') },
+	regress => sub () { check_folder('src/test/regress') },
 	'regress-small-wal' => sub () { regress_with("wal_buffers = 32kB\n") },
-	isolation => sub () { make_target('src/test/isolation', 'check') },
+	isolation => sub () { check_folder('src/test/isolation') },
+	meson => \&meson_tests,
 	server => sub () { server_tests('*') },
 	world => \&world);
 
+sub is_folder ($name)
+{
+	return $name =~ m{\A(?:src|contrib)/}
+	  && (-d pristine_dir() . "/$name"
+		|| any { $_ eq $name } test_dirs(chosen_patches()));
+}
+
 sub suite ($name)
 {
+	my ($variant, $folder) = $name =~ /\A([\w-]+):(.+)\z/;
+
 	return $suites{$name} if $suites{$name};
 	return sub () { server_tests($name) }
 	  if $name =~ /\A\w+\z/ && -f root() . "/scripts/t/server/$name.t";
-	return sub () { make_target($name, 'check') }
-	  if $name =~ m{\A(?:src|contrib)/}
-	  && (-d pristine_dir() . "/$name"
-		|| any { $_ eq $name } patch_test_dirs());
+	return sub () { check_folder($name) }
+	  if is_folder($name);
+	return sub () { make_target(variant_build($variant), $folder, 'check') }
+	  if $variant && is_folder($folder) && any { $_ eq $variant }
+	  variant_names();
 	return fail(
 		"there is no suite \"$name\"",
 		'Name one of '
-		  . join(', ', sort keys %suites)
+		  . join(', ', sort(keys %suites), variant_names())
 		  . ', a test in scripts/t/server, or a folder such as src/test/recovery.'
 	);
 }

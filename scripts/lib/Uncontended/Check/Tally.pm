@@ -1,7 +1,7 @@
 package Uncontended::Check::Tally;
 
 # Counting the tests in a suite's output, which is TAP from prove -v,
-# pg_regress or pg_isolation_regress.
+# pg_regress or pg_isolation_regress, or the report of "meson test".
 
 use v5.26;
 use strict;
@@ -22,7 +22,16 @@ sub tally ($output, $succeeded, $is_ours)
 	for (split /\n/, $output)
 	{
 		$file = $1 if /^(?:\[[\d:]+\] )?(\S+\.(?:pl|t)) \.+(?: |$)/;
-		if (/^\s*ok \d+.*# skip|^1\.\.0 # skip|\.+ skipped: /i)
+		if (my ($test, $result) =
+			m{^ *\d+/\d+ \S+ / \S+/(\S+) +([A-Z]+) +[\d.]+s\b})
+		{
+			$count{passed} += /(\d+) subtests passed/ ? $1 : 0
+			  if $result eq 'OK';
+			$count{failed}++ if $result !~ /\A(?:OK|SKIP)\z/;
+			push @{ $count{skipped_ours} }, $test
+			  if $result eq 'SKIP' && $is_ours->("t/$test.pl");
+		}
+		elsif (/^\s*ok \d+.*# skip|^1\.\.0 # skip|\.+ skipped: /i)
 		{
 			push @{ $count{skipped_ours} }, "$file: $_" if $is_ours->($file);
 		}

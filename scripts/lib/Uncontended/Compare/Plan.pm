@@ -8,64 +8,33 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use Getopt::Long
-  qw(GetOptionsFromArray :config no_ignore_case no_auto_abbrev);
 use List::Util           qw(any uniq);
 use Text::ParseWords     qw(parse_line);
 use Uncontended::Choices qw(user_path);
 use Uncontended::Command qw(fail);
 use Uncontended::Files   qw(read_text);
+use Uncontended::Options qw(installation number one_of read_options);
 use Uncontended::Workload;
 
-our @EXPORT_OK = qw(parse_options make_plan number);
+our @EXPORT_OK = qw(parse_options make_plan);
 
 my @default_workloads =
   qw(wal-1k wal-8k wal-64k wal-1m select-only tpcb-like);
 
 sub parse_options (@args)
 {
-	my %options;
-	local $SIG{__WARN__} = sub ($why) { fail(lcfirst $why, 'See --help.') };
+	my ($options, $stray) = read_options(
+		[
+			qw(base=s test=s vary=s client=s workload=s@ setup=s protocol=s
+			  clients=s set=s@ set-base=s@ set-test=s@ rounds=s time=s scale=s
+			  data-dir=s wal-dir=s allow-writes out=s resume=s fail-below=s help)
+		],
+		@args);
 
-	GetOptionsFromArray(
-		\@args, \%options,
-		qw(base=s test=s vary=s client=s workload=s@ setup=s protocol=s
-		  clients=s set=s@ set-base=s@ set-test=s@ rounds=s time=s scale=s
-		  data-dir=s wal-dir=s allow-writes out=s resume=s fail-below=s help)
-	);
-	fail("\"$args[0]\" is not an option",
+	fail("\"$stray\" is not an option",
 		'Quote values that hold spaces; see --help.')
-	  if @args;
-	return \%options;
-}
-
-sub number ($option, $text, $least, $whole = 0)
-{
-	my $form = $whole ? qr/\A\d+\z/a : qr/\A\d*\.?\d+\z/a;
-
-	fail(
-		"--$option is \"$text\"",
-		'Give a '
-		  . ($whole ? 'whole number' : 'number, with a point for decimals,')
-		  . " of at least $least.") if $text !~ $form || $text < $least;
-	return 0 + $text;
-}
-
-sub one_of ($option, $text, @known)
-{
-	fail("--$option is \"$text\"", 'Give one of ' . join(', ', @known) . '.')
-	  unless any { $_ eq $text } @known;
-	return $text;
-}
-
-sub installation ($option, $text)
-{
-	my $prefix = user_path($text);
-
-	fail("--$option: there is no $prefix/bin/pgbench",
-		'Name the prefix of an installation, the folder that holds bin/.')
-	  unless -x "$prefix/bin/pgbench";
-	return $prefix;
+	  if defined $stray;
+	return $options;
 }
 
 # { prefix } or { conninfo }.
