@@ -241,14 +241,15 @@ sub fill_wal_pools ($self)
 {
 	my @lacking = grep { $_->is_ours && !$_->{has_pool}++ } $self->servers;
 
-	for my $server (@lacking)
+	# Segments take turns.  The memory that a machine hands out first can be
+	# slower than the rest, and must not all go to one side.
+	for my $turn (1 .. $wal_pool / (16 * $MB))
 	{
-		$server->sql(
-			q{SELECT count(pg_logical_emit_message(true, '', '') - pg_switch_wal())
-			  FROM generate_series(1, :bytes / pg_size_bytes(current_setting('wal_segment_size')));
-			  CHECKPOINT},
-			bytes => $wal_pool);
+		$_->sql(
+			q{SELECT pg_logical_emit_message(true, '', ''), pg_switch_wal()})
+		  for $turn % 2 ? @lacking : reverse @lacking;
 	}
+	$_->sql('CHECKPOINT') for @lacking;
 	return scalar @lacking;
 }
 
