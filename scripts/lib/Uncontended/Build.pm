@@ -109,7 +109,7 @@ sub how ($self, %env)
 		as_runner => $self->{as_runner},
 		env => {
 			DESTDIR => undef,
-			COPT => $self->{strict} && '-Werror',
+			$self->{strict} ? (COPT => '-Werror') : (),
 			%{ $self->{env} // {} }, %env
 		});
 }
