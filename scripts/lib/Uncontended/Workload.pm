@@ -109,12 +109,16 @@ sub TO_JSON ($self)
 	return {%$self};
 }
 
+# pgbench's errors name the copy, so it bears the script's name.  A weight
+# follows, or an "@" in that name would begin one.
 sub pgbench_options ($self, $scratch)
 {
+	my $copy = 'copy of ' . substr $self->{name}, 0, 60;
+
 	return "--protocol=$self->{protocol}",
 	  $self->{builtin}
 	  ? "--builtin=$self->{builtin}"
-	  : '--file=' . $scratch->file('script.sql', $self->{script});
+	  : '--file=' . $scratch->file($copy, $self->{script}) . '@1';
 }
 
 1;

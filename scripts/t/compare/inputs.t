@@ -102,6 +102,8 @@ refused(
 	[ '--workload', script('bad.sql', 'SELECT 1 / 0') ],
 	'division by zero',
 	'a bad script');
+refused([ '--workload', script('my@typo.sql', "SELECT 1;\n\\sett n 1\n") ],
+	'my@typo\.sql:2', 'a script that pgbench cannot parse');
 refused(
 	[
 		'--workload',
