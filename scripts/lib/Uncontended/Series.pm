@@ -20,7 +20,7 @@ use Uncontended::Project qw(root);
 use Uncontended::Run     qw(try_run);
 
 our @EXPORT_OK =
-  qw(series subjects subject_patches series_digest is_patch_name
+  qw(series subjects subject_of subject_patches series_digest is_patch_name
   touched_files added_files test_dirs read_state try_patches patch_state
   same_state);
 

@@ -15,17 +15,17 @@ use Exporter 'import';
 use List::Util           qw(any uniq);
 use Uncontended::Account qw(give_to_runner);
 use Uncontended::Build;
-use Uncontended::Check::Aarch64  qw(emulated_prefix);
-use Uncontended::Check::Meson    qw(meson_tests);
-use Uncontended::Check::Variants qw(variant_build variant_names);
-use Uncontended::Choices         qw(choices chosen_patches);
-use Uncontended::Command         qw(fail);
-use Uncontended::Files           qw(make_dir remove_dir write_file);
-use Uncontended::Project         qw(root work_dir);
-use Uncontended::Run             qw(jobs run);
+use Uncontended::Check::Aarch64 qw(emulated_prefix);
+use Uncontended::Check::Meson   qw(meson_tests);
+use Uncontended::Check::Variants
+  qw(variant_build variant_names variant_patches);
+use Uncontended::Choices qw(choices chosen_patches);
+use Uncontended::Command qw(fail);
+use Uncontended::Files   qw(make_dir remove_dir write_file);
+use Uncontended::Project qw(root work_dir);
+use Uncontended::Run     qw(jobs run);
 use Uncontended::Scratch;
-use Uncontended::Series
-  qw(added_files series subject_patches subjects test_dirs);
+use Uncontended::Series qw(added_files series subjects test_dirs);
 use Uncontended::Source qw(pristine_dir);
 
 our @EXPORT_OK = qw(suite_names suite is_our_test check_build make_target);
@@ -54,11 +54,9 @@ sub default_suites ()
 sub suite_names (@names)
 {
 	my $in_build = sub ($name) {
-		my $is_subject = any { $_ eq $name } subjects();
-
 		return $name unless any { $_ eq $name } variant_names();
 		return map { "$name:$_" } 'src/test/regress',
-		  test_dirs($is_subject ? subject_patches($name) : chosen_patches());
+		  test_dirs(variant_patches($name));
 	};
 
 	return default_suites() unless @names;

@@ -11,10 +11,11 @@ use experimental 'signatures';
 
 use Exporter 'import';
 use Uncontended::Build;
-use Uncontended::Deps   qw(require_packages);
-use Uncontended::Series qw(subject_patches subjects);
+use Uncontended::Choices qw(chosen_patches);
+use Uncontended::Deps    qw(require_packages);
+use Uncontended::Series  qw(subject_patches subjects);
 
-our @EXPORT_OK = qw(variant_build variant_names);
+our @EXPORT_OK = qw(variant_build variant_names variant_patches);
 
 # PostgreSQL frees little at exit, and measures its stack by local addresses.
 my %sanitizer_env = (
@@ -41,6 +42,11 @@ sub variant_names ()
 	return @builds, subjects();
 }
 
+sub variant_patches ($name)
+{
+	return $variants{$name} ? chosen_patches() : subject_patches($name);
+}
+
 # The subjects share one tree, so building one replaces another.
 sub variant_build ($name)
 {
@@ -49,10 +55,12 @@ sub variant_build ($name)
 	  ? (name => $name, $variants{$name}->())
 	  : (
 		name => 'subject',
-		patches => [ subject_patches($name) ],
 		strict => 1,
 		Uncontended::Build::for_tests('CFLAGS=-O0'));
-	my $build = Uncontended::Build->new(alone => 1, @args);
+	my $build = Uncontended::Build->new(
+		alone => 1,
+		patches => [ variant_patches($name) ],
+		@args);
 
 	$build->installed_for_tests;
 	return $build;
