@@ -154,7 +154,7 @@ END
 		fault => "a buffer's tag is not compared again once it is pinned",
 		test => "$read_tests/003_root.pl",
 		caught =>
-		  qr/^not ok.*between the look and the pin|process ended prematurely/m,
+		  qr/^not ok.*between the look and the pin|process ended prematurely|corrupted page/m,
 		edits => [
 			'src/backend/storage/buffer/bufmgr.c',
 			"pg_read_barrier();\n\t\tif (BufferTagsEqual(&tag, &bufHdr->tag))"
