@@ -85,7 +85,7 @@ sub read_latencies ($dir)
 
 # One run.  $size is { seconds } or { each => transactions per client }, and
 # may say how many transactions are "expected".  Returns { transactions, tps,
-# p50_ms, p99_ms, driver_cpu_s, output }.
+# p50_ms, p99_ms, connect_s, driver_cpu_s, output }.
 sub drive ($self, $server, $workload, $clients, $size, $scratch)
 {
 	my $share = min(1, $latency_samples / ($size->{expected} // 1));
@@ -104,9 +104,11 @@ sub drive ($self, $server, $workload, $clients, $size, $scratch)
 		'--log-prefix=' . $scratch->dir . '/latency');
 	my $report = parse_report($output)
 	  // $server->failed('not every transaction succeeded', $output);
+	my ($connect_ms) = $output =~ /^initial connection time = ([\d.]+) ms$/m;
 
 	return {
 		%$report, read_latencies($scratch->dir),
+		connect_s => ($connect_ms // 0) / 1000,
 		driver_cpu_s => $cpu,
 		output => $output,
 	};

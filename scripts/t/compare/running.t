@@ -77,6 +77,22 @@ for my $vary (qw(pgbench both sysbench))
 		'uses the right servers');
 }
 
+# Connecting takes all of --time, as it can with many clients.
+script('login.setup.sql', <<'SQL');
+CREATE FUNCTION dawdle() RETURNS event_trigger LANGUAGE plpgsql AS $$
+BEGIN
+	PERFORM pg_sleep(0.6) WHERE current_setting('application_name') = 'pgbench';
+END $$;
+CREATE EVENT TRIGGER dawdle ON login EXECUTE FUNCTION dawdle();
+SQL
+my $login = compare(
+	[
+		'--workload', script('login.sql', 'SELECT pg_sleep(0.2)'),
+		qw(--time 1)
+	]);
+is($login->{status}, 0, 'slow connections leave time for the work')
+  or diag $login->{text};
+
 my $scratch = Uncontended::Scratch->new;
 my $theirs = Uncontended::Cluster->new(
 	name => 'theirs',

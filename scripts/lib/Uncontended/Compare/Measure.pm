@@ -18,12 +18,16 @@ our @EXPORT_OK = qw(measure);
 
 my $budget = Uncontended::Compare::Rig::WAL_BUDGET();
 
-# Transactions a second and WAL bytes a transaction, from ever longer runs.
-# The rate leaves out each client's first transaction, which is far slower.
+# Transactions a second, WAL bytes a transaction and seconds to connect, from
+# ever longer runs.  The rate leaves out each client's first transaction, which
+# is far slower.
 sub probe ($rig, $workload, $clients)
 {
+	my $connecting;
 	my $timed = sub ($each) {
 		my $run = $rig->drive('base', $workload, $clients, { each => $each });
+
+		$connecting = $run->{connect_s} // 0;
 
 		# What is not put back must happen to both sides alike.
 		$rig->drive('test', $workload, $clients, { each => $each })
@@ -42,15 +46,18 @@ sub probe ($rig, $workload, $clients)
 		($took, $wal) = $timed->($each);
 	}
 	return ($clients * ($each - 1) / max($took - $first, $took / 10),
-		$wal / $clients / $each);
+		$wal / $clients / $each, $connecting);
 }
 
 # A run lasts a fixed time.  If it writes much WAL it does a fixed amount of
-# work instead, so that both sides stay within the recycled segments.
+# work instead, so that both sides stay within the recycled segments.  So it
+# does if connecting is slow, since pgbench counts that against the time.
 sub choose_size ($rig, $workload, $clients, $seconds)
 {
-	my ($tps, $wal) = probe($rig, $workload, $clients);
+	my ($tps, $wal, $connecting) = probe($rig, $workload, $clients);
 	my $heavy = $tps * $wal * $seconds > $budget / 32;
+	my $timed =
+	  !$heavy && $connecting < $seconds / 4 && $seconds == int $seconds;
 
 	($tps, $wal) = probe($rig, $workload, $clients)
 	  if $heavy && $rig->fill_wal_pools;
@@ -61,9 +68,7 @@ sub choose_size ($rig, $workload, $clients, $seconds)
 
 	return {
 		expected => $each * $clients,
-		!$heavy && $seconds == int $seconds
-		? (seconds => $seconds)
-		: (each => $each)
+		$timed ? (seconds => $seconds) : (each => $each)
 	};
 }
 
