@@ -81,7 +81,7 @@ for my $vary (qw(pgbench both sysbench))
 script('login.setup.sql', <<'SQL');
 CREATE FUNCTION dawdle() RETURNS event_trigger LANGUAGE plpgsql AS $$
 BEGIN
-	PERFORM pg_sleep(0.6) WHERE current_setting('application_name') = 'pgbench';
+	PERFORM pg_sleep(1.1) WHERE current_setting('application_name') = 'pgbench';
 END $$;
 CREATE EVENT TRIGGER dawdle ON login EXECUTE FUNCTION dawdle();
 SQL
