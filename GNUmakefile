@@ -10,7 +10,7 @@ override TARBALL := $(value TARBALL)
 export PGSRC DESTDIR TARBALL
 
 .PHONY: all stock deps compare check check-world check-compat check-aarch64 \
-	torture stress mutants ablate counts figures lint install apply unapply edit \
+	torture stress mutants ablate counts docs figures lint install apply unapply edit \
 	check-series check-subjects check-builds repin dist deb export clean help
 
 all: ## build the patched server in build/patched
@@ -55,8 +55,11 @@ ablate: ## measure each patch's own effect; ONLY=wal/ picks patches
 counts: ## count a query's locks, system calls and instructions; needs EXTRA=measure
 	@perl scripts/counts
 
-figures: stock all ## measure every figure in docs/ again; ONLY=matrix picks sections
-	@sh scripts/figures $(ONLY)
+docs: ## write the generated pages again, from figures/ and patches/
+	@perl scripts/figures --docs
+
+figures: stock all ## measure every figure once more; ONLY=matrix picks sections
+	@perl scripts/figures $(ONLY)
 
 lint: ## run the linters and the compilers' warnings
 	@perl scripts/lint

@@ -1,5 +1,5 @@
 /*
- * Reusing a snapshot without ProcArrayLock.  docs/models.md says what this
+ * Reusing a snapshot without ProcArrayLock.  docs/testing.md says what this
  * covers and maps its steps to the C.
  *
  * mutant NO_SECOND_CHECK: assertion violated

@@ -1,5 +1,5 @@
 /*
- * A lazy VXID lock.  docs/models.md says what this covers and maps its steps
+ * A lazy VXID lock.  docs/testing.md says what this covers and maps its steps
  * to the C.
  *
  * mutant ENTER_BEFORE_SWAP: invalid end state

@@ -1,5 +1,5 @@
 /*
- * Setting up WAL buffers without a lock.  docs/models.md says what this
+ * Setting up WAL buffers without a lock.  docs/testing.md says what this
  * covers and maps its steps to the C.
  *
  * mutant NO_FENCES: (assertion violated|invalid end state)

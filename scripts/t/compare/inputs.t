@@ -6,12 +6,12 @@ use warnings;
 use experimental 'signatures';
 
 use FindBin qw($RealBin);
-use lib "$RealBin/../../lib", "$RealBin/../../t/lib";
+use lib "$RealBin/../../lib", "$RealBin/../lib";
 
 use CompareRun qw(compare leftovers results script tmp);
 use Test::More;
-use Uncontended::Files qw(make_dir read_file);
-use Uncontended::Run   qw(run);
+use Uncontended::Sys::Files qw(make_dir read_file);
+use Uncontended::Sys::Run   qw(run);
 
 # An installation under a private home, in a folder with a space.
 my $home = make_dir(tmp() . '/private home');

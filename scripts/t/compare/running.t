@@ -6,16 +6,16 @@ use warnings;
 use experimental 'signatures';
 
 use FindBin qw($RealBin);
-use lib "$RealBin/../../lib", "$RealBin/../../t/lib";
+use lib "$RealBin/../../lib", "$RealBin/../lib";
 
 use CompareRun qw(compare compare_command leftovers results script);
 use File::Temp ();
 use Test::More;
 use Time::HiRes qw(sleep);
-use Uncontended::Cluster;
-use Uncontended::Files qw(read_file);
-use Uncontended::Run   qw(spawn try_run);
-use Uncontended::Scratch;
+use Uncontended::Server::Cluster;
+use Uncontended::Sys::Files qw(read_file);
+use Uncontended::Sys::Run   qw(spawn try_run);
+use Uncontended::Sys::Scratch;
 
 sub eventually ($test)
 {
@@ -93,8 +93,8 @@ my $login = compare(
 is($login->{status}, 0, 'slow connections leave time for the work')
   or diag $login->{text};
 
-my $scratch = Uncontended::Scratch->new;
-my $theirs = Uncontended::Cluster->new(
+my $scratch = Uncontended::Sys::Scratch->new;
+my $theirs = Uncontended::Server::Cluster->new(
 	name => 'theirs',
 	prefix => $ENV{STOCK_PREFIX},
 	scratch => $scratch)->start;

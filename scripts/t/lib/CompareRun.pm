@@ -8,11 +8,11 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Temp           ();
-use JSON::PP             ();
-use Uncontended::Files   qw(read_if_there write_file);
-use Uncontended::Project qw(root);
-use Uncontended::Run     qw(try_run);
+use File::Temp                  ();
+use JSON::PP                    ();
+use Uncontended::Sys::Files     qw(read_if_there write_file);
+use Uncontended::Stack::Project qw(root);
+use Uncontended::Sys::Run       qw(try_run);
 
 our @EXPORT_OK = qw(tmp script compare_command compare results leftovers);
 

@@ -10,12 +10,12 @@ use experimental 'signatures';
 
 use File::Find qw(find);
 use File::Temp ();
-use Uncontended::Command;
-use Uncontended::Files   qw(make_dir read_file sha256_file write_file);
-use Uncontended::Project qw(root);
-use Uncontended::Run     qw(run try_run);
+use Uncontended::Sys::Command;
+use Uncontended::Sys::Files     qw(make_dir read_file sha256_file write_file);
+use Uncontended::Stack::Project qw(root);
+use Uncontended::Sys::Run       qw(run try_run);
 
-Uncontended::Command::clean_environment();
+Uncontended::Sys::Command::clean_environment();
 
 my %release = (
 	'configure.ac' => "AC_INIT([PostgreSQL], [18.6], [x], [], [y])\n",

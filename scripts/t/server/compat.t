@@ -7,7 +7,7 @@ use warnings;
 use experimental 'signatures';
 
 use FindBin qw($RealBin);
-use lib "$RealBin/../../lib", "$RealBin/../../t/lib";
+use lib "$RealBin/../../lib", "$RealBin/../lib";
 
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;

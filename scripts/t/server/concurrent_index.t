@@ -7,13 +7,13 @@ use warnings;
 use experimental 'signatures';
 
 use FindBin qw($RealBin);
-use lib "$RealBin/../../lib", "$RealBin/../../t/lib";
+use lib "$RealBin/../../lib", "$RealBin/../lib";
 
 use File::Temp ();
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
-use Uncontended::Run qw(spawn);
+use Uncontended::Sys::Run qw(spawn);
 
 my $rounds = $ENV{ROUNDS} || 10;
 my $node = PostgreSQL::Test::Cluster->new('main');

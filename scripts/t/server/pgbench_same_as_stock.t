@@ -8,13 +8,13 @@ use warnings;
 use experimental 'signatures';
 
 use FindBin;
-use lib "$FindBin::RealBin/../../lib";
+use lib "$FindBin::RealBin/../lib";
 
 use IPC::Run;
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
-use Uncontended::Driver::RandomScript qw(random_script);
+use RandomScript qw(random_script);
 
 my $stock = $ENV{STOCK_PREFIX} // BAIL_OUT('STOCK_PREFIX is not set');
 my ($first_seed, $last_seed) =

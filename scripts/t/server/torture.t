@@ -10,15 +10,15 @@ use warnings;
 use experimental 'signatures';
 
 use FindBin qw($RealBin);
-use lib "$RealBin/../../lib", "$RealBin/../../t/lib";
+use lib "$RealBin/../../lib", "$RealBin/../lib";
 
 use File::Temp ();
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Pause;
 use PostgreSQL::Test::Utils;
 use Test::More;
-use Time::HiRes      qw(sleep);
-use Uncontended::Run qw(spawn);
+use Time::HiRes           qw(sleep);
+use Uncontended::Sys::Run qw(spawn);
 
 my $kills = $ENV{KILLS} || 8;
 my $seed = $ENV{SEED} || 1;

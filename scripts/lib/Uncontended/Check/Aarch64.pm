@@ -8,11 +8,11 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use Uncontended::Build;
-use Uncontended::Deps    qw(require_packages);
-use Uncontended::Files   qw(remove_dir write_file);
-use Uncontended::Project qw(work_dir);
-use Uncontended::Run     qw(run);
+use Uncontended::Build::Tree;
+use Uncontended::Build::Deps    qw(require_packages);
+use Uncontended::Sys::Files     qw(remove_dir write_file);
+use Uncontended::Stack::Project qw(work_dir);
+use Uncontended::Sys::Run       qw(run);
 
 our @EXPORT_OK = qw(emulated_prefix);
 
@@ -22,7 +22,7 @@ sub emulated_prefix ($native, @modules)
 {
 	require_packages('aarch64');
 
-	my $build = Uncontended::Build->new(
+	my $build = Uncontended::Build::Tree->new(
 		name => 'aarch64',
 		alone => 1,
 		options => [

@@ -10,16 +10,16 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Basename       qw(basename);
-use List::Util           qw(any uniq);
-use Uncontended::Account qw(give_to_runner);
-use Uncontended::Build;
-use Uncontended::Deps  qw(require_packages);
-use Uncontended::Files qw(make_dir remove_dir);
-use Uncontended::Run   qw(jobs);
-use Uncontended::Scratch;
-use Uncontended::Series qw(test_dirs);
-use Uncontended::Source qw(sync_source);
+use File::Basename            qw(basename);
+use List::Util                qw(any uniq);
+use Uncontended::Sys::Account qw(give_to_runner);
+use Uncontended::Build::Tree;
+use Uncontended::Build::Deps qw(require_packages);
+use Uncontended::Sys::Files  qw(make_dir remove_dir);
+use Uncontended::Sys::Run    qw(jobs);
+use Uncontended::Sys::Scratch;
+use Uncontended::Stack::Series qw(test_dirs);
+use Uncontended::Stack::Source qw(sync_source);
 
 our @EXPORT_OK = qw(meson_tests);
 
@@ -28,7 +28,8 @@ sub meson_tests ()
 {
 	require_packages('builds');
 
-	my $build = Uncontended::Build->new(name => 'meson', as_runner => 1);
+	my $build =
+	  Uncontended::Build::Tree->new(name => 'meson', as_runner => 1);
 	my @padding =
 	  (any { $_->{name} eq 'locks/padding-option.patch' } $build->patches)
 	  ? '-Dlwlock_padding=64'
@@ -56,7 +57,7 @@ sub meson_tests ()
 		map { '--suite=' . basename($_) }
 		  uniq(qw(setup src/test/regress), test_dirs($build->patches))
 	  ],
-	  $build->how(TMPDIR => Uncontended::Scratch::short_tmp());
+	  $build->how(TMPDIR => Uncontended::Sys::Scratch::short_tmp());
 }
 
 1;

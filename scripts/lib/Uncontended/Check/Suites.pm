@@ -3,7 +3,7 @@ package Uncontended::Check::Suites;
 # The test suites, and how to run each.
 #
 # A suite is a function that prepares what it needs and returns a command and
-# its options for Uncontended::Run.  The name BUILD:FOLDER runs a folder's tests
+# its options for Uncontended::Sys::Run.  The name BUILD:FOLDER runs a folder's tests
 # in one of the builds of Uncontended::Check::Variants.
 
 use v5.26;
@@ -12,27 +12,27 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util           qw(any uniq);
-use Uncontended::Account qw(give_to_runner);
-use Uncontended::Build;
+use List::Util                qw(any uniq);
+use Uncontended::Sys::Account qw(give_to_runner);
+use Uncontended::Build::Tree;
 use Uncontended::Check::Aarch64 qw(emulated_prefix);
 use Uncontended::Check::Meson   qw(meson_tests);
 use Uncontended::Check::Variants
   qw(variant_build variant_names variant_patches);
-use Uncontended::Choices qw(choices chosen_patches);
-use Uncontended::Command qw(fail);
-use Uncontended::Files   qw(make_dir remove_dir write_file);
-use Uncontended::Project qw(root work_dir);
-use Uncontended::Run     qw(jobs run);
-use Uncontended::Scratch;
-use Uncontended::Series qw(added_files series subjects test_dirs);
-use Uncontended::Source qw(pristine_dir);
+use Uncontended::Build::Choices qw(choices chosen_patches);
+use Uncontended::Sys::Command   qw(fail);
+use Uncontended::Sys::Files     qw(make_dir remove_dir write_file);
+use Uncontended::Stack::Project qw(root work_dir);
+use Uncontended::Sys::Run       qw(jobs run);
+use Uncontended::Sys::Scratch;
+use Uncontended::Stack::Series qw(added_files series subjects test_dirs);
+use Uncontended::Stack::Source qw(pristine_dir);
 
 our @EXPORT_OK = qw(suite_names suite is_our_test check_build make_target);
 
 sub check_build ()
 {
-	state $build = Uncontended::Build->named('check');
+	state $build = Uncontended::Build::Tree->named('check');
 	state $built = $build->installed_for_tests;
 
 	return $build;
@@ -46,7 +46,7 @@ sub default_suites ()
 	return qw(scripts regress regress-small-wal isolation),
 	  (grep { !$always{$_} } test_dirs(chosen_patches())),
 	  qw(extension extension-patched extension-stock),
-	  choices()->{patches} ? () : qw(server compare);
+	  choices()->{patches} ? () : qw(server counts compare);
 }
 
 # The suites that the user's names stand for.  A build's name stands for the
@@ -85,7 +85,7 @@ sub make_target ($build, $dir, $target, %env)
 		'make', '-C', $dir, $target, 'NO_TEMP_INSTALL=yes',
 		'PROVE_FLAGS=--verbose --jobs=' . jobs()
 	  ],
-	  $build->how(TMPDIR => Uncontended::Scratch::short_tmp(), %env);
+	  $build->how(TMPDIR => Uncontended::Sys::Scratch::short_tmp(), %env);
 }
 
 sub check_folder ($dir, %env)
@@ -127,7 +127,7 @@ sub tap_command ($prefix, $files, %env)
 		PG_REGRESS => $build->obj . '/src/test/regress/pg_regress',
 		TESTDATADIR => $dir,
 		TESTLOGDIR => "$dir/log",
-		TMPDIR => Uncontended::Scratch::short_tmp(),
+		TMPDIR => Uncontended::Sys::Scratch::short_tmp(),
 		enable_injection_points => 'yes',
 		%env
 	  };
@@ -135,9 +135,9 @@ sub tap_command ($prefix, $files, %env)
 
 sub optimised_builds ()
 {
-	return
-	  map { ("\U$_\E_PREFIX" => Uncontended::Build->named($_)->installed) }
-	  qw(stock patched);
+	return map {
+		("\U$_\E_PREFIX" => Uncontended::Build::Tree->named($_)->installed)
+	} qw(stock patched);
 }
 
 # A copy of one of our folders: the server's account may be unable to read it
@@ -154,7 +154,7 @@ sub readable_copy ($name)
 
 sub reachable ($prefix)
 {
-	state $scratch = Uncontended::Scratch->new;
+	state $scratch = Uncontended::Sys::Scratch->new;
 
 	return $scratch->reachable($prefix);
 }
@@ -189,9 +189,13 @@ sub extension_regress ()
 }
 
 # Tests that run as whoever ran make.
-sub script_tests ($dir, $jobs, %env)
+sub script_tests ($groups, $jobs, %env)
 {
-	return [ qw(prove --verbose --jobs), $jobs, $dir ],
+	return [
+		qw(prove --verbose --jobs),
+		$jobs,
+		map { "scripts/t/$_" } @$groups
+	  ],
 	  dir => root(),
 	  env => \%env;
 }
@@ -210,15 +214,24 @@ sub aarch64_tests ()
 }
 
 my %suites = (
-	scripts => sub () { pristine_dir(); script_tests('scripts/t', jobs()) },
+	scripts => sub () {
+		pristine_dir();
+		script_tests(
+			[qw(sys stack build check figures/manual.t figures/released.t)],
+			jobs());
+	},
+	models => sub () { script_tests(['check/models.t'], 1) },
+	counts =>
+	  sub () { script_tests(['figures/counts.t'], 1, optimised_builds()) },
 	compare =>
-	  sub () { script_tests('scripts/t/compare', 1, optimised_builds()) },
+	  sub () { script_tests(['compare'], jobs(), optimised_builds()) },
 	aarch64 => \&aarch64_tests,
 	extension => \&extension_regress,
 	'extension-patched' =>
 	  sub () { extension_tap(check_build()->installed_for_tests) },
-	'extension-stock' =>
-	  sub () { extension_tap(Uncontended::Build->named('stock')->installed) },
+	'extension-stock' => sub () {
+		extension_tap(Uncontended::Build::Tree->named('stock')->installed);
+	},
 	regress => sub () { check_folder('src/test/regress') },
 	'regress-small-wal' => sub () { regress_with("wal_buffers = 32kB\n") },
 	isolation => sub () { check_folder('src/test/isolation') },

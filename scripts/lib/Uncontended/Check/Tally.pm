@@ -9,7 +9,49 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
+use List::Util qw(pairmap);
+use TAP::Parser;
+
 our @EXPORT_OK = qw(tally);
+
+# Each of these returns { passed, failed, skipped => [what] } for a test file.
+sub count_tap ($tap)
+{
+	my $parser = TAP::Parser->new({ tap => "$tap\n" });
+
+	$parser->run;
+	return {
+		passed => $parser->actual_passed - $parser->skipped,
+		failed => scalar(() = $parser->failed),
+		skipped =>
+		  [ $parser->skip_all || (), map { "test $_" } $parser->skipped ]
+	};
+}
+
+sub count_meson ($result, $details)
+{
+	my ($passed) = $details =~ /(\d+) subtests passed/;
+
+	return {
+		passed => $result eq 'OK' ? $passed // 0 : 0,
+		failed => $result =~ /\A(?:OK|SKIP)\z/ ? 0 : 1,
+		skipped => [ $result eq 'SKIP' ? 'all' : () ]
+	};
+}
+
+# The output, as [test file, counts] pairs.
+sub by_file ($output)
+{
+	my @meson = map {
+		m{^ *\d+/\d+ \S+ / \S+/(\S+) +([A-Z]+) +[\d.]+s\b(.*)}
+		  ? [ "t/$1.pl", count_meson("$2", "$3") ]
+		  : ()
+	} split /\n/, $output;
+
+	return @meson if @meson;
+	return pairmap { [ $a, count_tap($b =~ s/\Askipped:/1..0 # SKIP/r) ] }
+	'', split /^(?:\[[\d:]+\] )?(\S+\.(?:pl|t)) \.+ ?\n?/m, $output, -1;
+}
 
 # Returns { passed, failed, skipped_ours }.  $is_ours says whether a test file
 # is ours: upstream's tests may skip, but a skip of ours is a failure.  So is a
@@ -17,32 +59,15 @@ our @EXPORT_OK = qw(tally);
 sub tally ($output, $succeeded, $is_ours)
 {
 	my %count = (passed => 0, failed => 0, skipped_ours => []);
-	my $file = '';
 
-	for (split /\n/, $output)
+	for (by_file($output))
 	{
-		$file = $1 if /^(?:\[[\d:]+\] )?(\S+\.(?:pl|t)) \.+(?: |$)/;
-		if (my ($test, $result) =
-			m{^ *\d+/\d+ \S+ / \S+/(\S+) +([A-Z]+) +[\d.]+s\b})
-		{
-			$count{passed} += /(\d+) subtests passed/ ? $1 : 0
-			  if $result eq 'OK';
-			$count{failed}++ if $result !~ /\A(?:OK|SKIP)\z/;
-			push @{ $count{skipped_ours} }, $test
-			  if $result eq 'SKIP' && $is_ours->("t/$test.pl");
-		}
-		elsif (/^\s*ok \d+.*# skip|^1\.\.0 # skip|\.+ skipped: /i)
-		{
-			push @{ $count{skipped_ours} }, "$file: $_" if $is_ours->($file);
-		}
-		elsif (/^ok \d+/)
-		{
-			$count{passed}++;
-		}
-		elsif (/^not ok \d+/ && !/# TODO/)
-		{
-			$count{failed}++;
-		}
+		my ($file, $counts) = @$_;
+
+		$count{$_} += $counts->{$_} for qw(passed failed);
+		push @{ $count{skipped_ours} },
+		  map { "$file: $_" } @{ $counts->{skipped} }
+		  if $is_ours->($file);
 	}
 	$count{failed} += @{ $count{skipped_ours} };
 	$count{failed} ||= 1 unless $succeeded && $count{passed};

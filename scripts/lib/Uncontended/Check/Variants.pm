@@ -10,10 +10,10 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use Uncontended::Build;
-use Uncontended::Choices qw(chosen_patches);
-use Uncontended::Deps    qw(require_packages);
-use Uncontended::Series  qw(subject_patches subjects);
+use Uncontended::Build::Tree;
+use Uncontended::Build::Choices qw(chosen_patches);
+use Uncontended::Build::Deps    qw(require_packages);
+use Uncontended::Stack::Series  qw(subject_patches subjects);
 
 our @EXPORT_OK = qw(variant_build variant_names variant_patches);
 
@@ -26,11 +26,12 @@ my %sanitizer_env = (
 my %variants = (
 	clang => sub () {
 		require_packages('builds');
-		return strict => 1, Uncontended::Build::for_tests('CC=clang');
+		return strict => 1, Uncontended::Build::Tree::for_tests('CC=clang');
 	},
 	sanitizers => sub () {
 		return env => \%sanitizer_env,
-		  Uncontended::Build::for_tests('CC=gcc',
+		  Uncontended::Build::Tree::for_tests(
+			'CC=gcc',
 			'CFLAGS=-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all'
 		  );
 	});
@@ -56,8 +57,8 @@ sub variant_build ($name)
 	  : (
 		name => 'subject',
 		strict => 1,
-		Uncontended::Build::for_tests('CFLAGS=-O0'));
-	my $build = Uncontended::Build->new(
+		Uncontended::Build::Tree::for_tests('CFLAGS=-O0'));
+	my $build = Uncontended::Build::Tree->new(
 		alone => 1,
 		patches => [ variant_patches($name) ],
 		@args);

@@ -8,9 +8,9 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use POSIX              qw(uname);
-use Uncontended::Files qw(decode_bytes read_if_there sha256_file);
-use Uncontended::Run   qw(cpu_count try_run);
+use POSIX                   qw(uname);
+use Uncontended::Sys::Files qw(decode_bytes read_if_there sha256_file);
+use Uncontended::Sys::Run   qw(cpu_count try_run);
 
 our @EXPORT_OK = qw(describe_machine describe_sides);
 

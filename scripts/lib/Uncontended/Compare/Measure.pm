@@ -10,9 +10,11 @@ use experimental 'signatures';
 use Exporter 'import';
 use List::Util                    qw(max min);
 use Uncontended::Compare::Machine qw(describe_machine describe_sides);
+use Uncontended::Compare::Pairs   qw(each_round);
 use Uncontended::Compare::Rig;
 use Uncontended::Compare::Waits qw(sample_waits);
-use Uncontended::Report::Table  qw(cell_label ratio_text);
+use Uncontended::Compare::Report::Table
+  qw(cell_label ratio_text settings_text);
 
 our @EXPORT_OK = qw(measure);
 
@@ -98,15 +100,16 @@ sub measure_cell ($rig, $results, $cell)
 	# A pair that was cut in two is no pair.
 	pop @{ $cell->{runs} } if @{ $cell->{runs} } % 2;
 
-	for my $round (@{ $cell->{runs} } / 2 + 1 .. $plan->{rounds})
-	{
-		for my $side ($round % 2 ? qw(base test) : qw(test base))
-		{
+	each_round(
+		@{ $cell->{runs} } / 2 + 1,
+		$plan->{rounds},
+		[qw(base test)],
+		sub ($round, @order) {
 			$results->add_run($cell,
-				{ %{ $drive->($side) }, side => $side, round => $round });
-		}
-		print '.';
-	}
+				{ %{ $drive->($_) }, side => $_, round => $round })
+			  for @order;
+			print '.';
+		});
 	return;
 }
 
@@ -122,7 +125,10 @@ sub measure ($results)
 	my $rig = Uncontended::Compare::Rig->new($plan, \@cells);
 
 	# Find a bad setting now rather than an hour in.
-	$rig->configure($_) for distinct_settings(reverse @cells);
+	my %tried;
+	$tried{ settings_text($_) }++
+	  or $rig->configure($_)
+	  for map { $_->{settings} } reverse @cells;
 	$results->begin(describe_machine($plan), describe_sides($rig));
 
 	for my $index (keys @cells)
@@ -133,14 +139,6 @@ sub measure ($results)
 		say ' ', ratio_text($cells[$index]{summary});
 	}
 	return;
-}
-
-sub distinct_settings (@cells)
-{
-	my %seen;
-
-	return grep { !$seen{ join "\0", %$_{ sort keys %$_ } }++ }
-	  map { $_->{settings} } @cells;
 }
 
 1;

@@ -8,13 +8,12 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util           qw(any uniq);
-use Text::ParseWords     qw(parse_line);
-use Uncontended::Choices qw(user_path);
-use Uncontended::Command qw(fail);
-use Uncontended::Files   qw(read_text);
-use Uncontended::Options qw(installation number one_of read_options);
-use Uncontended::Workload;
+use List::Util                qw(any uniq);
+use Text::ParseWords          qw(parse_line);
+use Uncontended::Sys::Command qw(fail);
+use Uncontended::Sys::Files   qw(read_text user_path);
+use Uncontended::Sys::Options qw(installation number one_of read_options);
+use Uncontended::Compare::Workload;
 
 our @EXPORT_OK = qw(parse_options make_plan);
 
@@ -98,7 +97,7 @@ sub workloads ($options, $plan)
 
 	for my $name (@names)
 	{
-		my $workload = Uncontended::Workload->find($name,
+		my $workload = Uncontended::Compare::Workload->find($name,
 			defined $options->{setup} ? read_text($options->{setup}) : undef);
 
 		fail("two workloads are called $workload->{name}", 'Rename one file.')

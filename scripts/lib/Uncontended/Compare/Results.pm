@@ -9,12 +9,13 @@ use warnings;
 use experimental 'signatures';
 
 use JSON::PP;
-use List::Util           qw(first sum);
-use POSIX                qw(strftime);
-use Uncontended::Command qw(fail);
-use Uncontended::Files   qw(decode_bytes read_text write_file);
-use Uncontended::Stats   qw(geometric_mean paired_ratio percentile verdict);
-use Uncontended::Workload;
+use List::Util                  qw(first sum);
+use POSIX                       qw(strftime);
+use Uncontended::Sys::Command   qw(fail);
+use Uncontended::Sys::Files     qw(decode_bytes read_text write_file);
+use Uncontended::Compare::Stats qw(geometric_mean percentile verdict);
+use Uncontended::Compare::Pairs qw(compare_values);
+use Uncontended::Compare::Workload;
 
 my $format = 1;
 
@@ -51,7 +52,8 @@ sub load ($class, $dir)
 		"$file has format $data->{format}, and this version reads up to $format",
 		'Use the version that wrote it, or a later one.'
 	) if $data->{format} > $format;
-	$_ = Uncontended::Workload->new(%$_) for @{ $data->{plan}{workloads} };
+	$_ = Uncontended::Compare::Workload->new(%$_)
+	  for @{ $data->{plan}{workloads} };
 	return bless { dir => $dir, data => $data }, $class;
 }
 
@@ -160,7 +162,8 @@ sub summarize (@runs)
 	my @base = grep { $_->{side} eq 'base' } @runs;
 	my @test = grep { $_->{side} eq 'test' } @runs;
 	my $ratio =
-	  paired_ratio(map { [ $base[$_]{tps}, $test[$_]{tps} ] } keys @base);
+	  compare_values([ map { $_->{tps} } @base ],
+		[ map { $_->{tps} } @test ]);
 
 	return {
 		%$ratio,

@@ -7,15 +7,16 @@ use strict;
 use warnings;
 use experimental 'signatures';
 
-use File::Basename qw(dirname);
-use List::Util     qw(max uniq);
-use Uncontended::Cluster;
-use Uncontended::Command qw(fail);
-use Uncontended::Pgbench;
-use Uncontended::Run qw(find_program run);
-use Uncontended::Scratch;
-use Uncontended::Server;
-use Uncontended::Sysbench;
+use File::Basename              qw(dirname);
+use List::Util                  qw(max uniq);
+use Uncontended::Compare::Stats qw(percentile);
+use Uncontended::Server::Cluster;
+use Uncontended::Sys::Command qw(fail);
+use Uncontended::Server::Pgbench;
+use Uncontended::Sys::Run qw(find_program run);
+use Uncontended::Sys::Scratch;
+use Uncontended::Server::Running;
+use Uncontended::Server::Sysbench;
 
 my $MB = 1024 * 1024;
 
@@ -34,7 +35,7 @@ sub new ($class, $plan, $cells)
 	my $self = bless {
 		plan => $plan,
 		most_clients => max(map { $_->{clients} } @$cells),
-		scratch => Uncontended::Scratch->new,
+		scratch => Uncontended::Sys::Scratch->new,
 	}, $class;
 	my $one_server = $plan->{vary} =~ /\A(?:pgbench|sysbench)\z/;
 	my @sides = $one_server ? 'base' : qw(base test);
@@ -81,10 +82,10 @@ sub choose_drivers ($self)
 
 	$self->{client} = $client;
 	$self->{drivers} = {
-		base => Uncontended::Pgbench->new($client, $plan->{scale}),
+		base => Uncontended::Server::Pgbench->new($client, $plan->{scale}),
 		test => $plan->{vary} eq 'sysbench'
-		? Uncontended::Sysbench->new($client, $plan->{scale})
-		: Uncontended::Pgbench->new(
+		? Uncontended::Server::Sysbench->new($client, $plan->{scale})
+		: Uncontended::Server::Pgbench->new(
 			$plan->{vary} eq 'server' ? $client : $plan->{test}{prefix},
 			$plan->{scale})
 	};
@@ -102,7 +103,7 @@ sub make_room ($self, $clusters)
 	return unless $clusters;
 	$plan->{data_dir} //= '/var/tmp';
 	$plan->{wal_dir} //=
-	  Uncontended::Scratch::free_space('/dev/shm') > 2 * $wal
+	  Uncontended::Sys::Scratch::free_space('/dev/shm') > 2 * $wal
 	  ? '/dev/shm'
 	  : $plan->{data_dir};
 
@@ -110,7 +111,7 @@ sub make_room ($self, $clusters)
 	$needed{ $plan->{wal_dir} } += $wal;
 	for my $dir (sort keys %needed)
 	{
-		my $free = Uncontended::Scratch::free_space($dir);
+		my $free = Uncontended::Sys::Scratch::free_space($dir);
 
 		fail(
 			sprintf(
@@ -121,7 +122,7 @@ sub make_room ($self, $clusters)
 			'Name another folder with --data-dir or --wal-dir.'
 		) if $free < $needed{$dir};
 	}
-	$self->{$_} = Uncontended::Scratch->new($plan->{"${_}_dir"})
+	$self->{$_} = Uncontended::Sys::Scratch->new($plan->{"${_}_dir"})
 	  for qw(wal data);
 	return;
 }
@@ -130,7 +131,7 @@ sub open_server ($self, $side)
 {
 	my $plan = $self->{plan};
 
-	return Uncontended::Cluster->new(
+	return Uncontended::Server::Cluster->new(
 		name => $side,
 		prefix => $plan->{$side}{prefix},
 		scratch => $self->{data},
@@ -146,7 +147,7 @@ sub open_server ($self, $side)
 		  && !$plan->{allow_writes};
 	}
 
-	my $server = Uncontended::Server->new(
+	my $server = Uncontended::Server::Running->new(
 		prefix => $self->{client},
 		conninfo => $plan->{$side}{conninfo},
 		env => {%credentials});
@@ -253,7 +254,7 @@ sub fill_wal_pools ($self)
 	return scalar @lacking;
 }
 
-# One run on one side; see Uncontended::Pgbench::drive.  Adds the WAL written
+# One run on one side; see Uncontended::Server::Pgbench::drive.  Adds the WAL written
 # and, where we can know it, the server's CPU time.
 sub drive ($self, $side, $workload, $clients, $size)
 {
@@ -263,7 +264,9 @@ sub drive ($self, $side, $workload, $clients, $size)
 	my $run = $self->{drivers}{$side}
 	  ->drive($server, $workload, $clients, $size, $self->{scratch});
 	my $cpu_after = $server->cpu_seconds;
+	my @ms = @{ delete $run->{latencies} // [] };
 
+	$run->{"p${_}_ms"} = percentile($_, @ms) for @ms ? (50, 99) : ();
 	$run->{server_cpu_s} = $cpu_after - $cpu_before
 	  if defined $cpu_before && defined $cpu_after;
 	$run->{wal_bytes} = $server->wal_position - $wal_before;

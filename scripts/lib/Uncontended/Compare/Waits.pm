@@ -8,9 +8,9 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Temp         ();
-use List::Util         qw(sum0);
-use Uncontended::Files qw(read_file);
+use File::Temp              ();
+use List::Util              qw(sum0);
+use Uncontended::Sys::Files qw(read_file);
 
 our @EXPORT_OK = qw(sample_waits);
 

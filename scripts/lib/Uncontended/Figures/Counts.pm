@@ -1,0 +1,213 @@
+package Uncontended::Figures::Counts;
+
+# What one "pgbench -S" query costs a server, in counts rather than time.
+#
+# Each count is taken for a short and a long session.  The difference leaves
+# out connecting and warming up.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use Exporter 'import';
+use List::Util               qw(reduce uniq);
+use Time::HiRes              qw(sleep);
+use Uncontended::Build::Deps qw(require_packages);
+use Uncontended::Build::Tree;
+use Uncontended::Figures::Rows qw(print_rows row_of);
+use Uncontended::Server::Cluster;
+use Uncontended::Server::Pgbench;
+use Uncontended::Sys::Files qw(read_file);
+use Uncontended::Sys::Scratch;
+
+our @EXPORT_OK =
+  qw(counting_cluster count_lwlocks count_system_calls count_page_faults count_rows);
+
+my ($short, $long) = (1000, 3000);
+my @counting = qw(shared_preload_libraries pg_contention track_lwlocks on);
+
+sub counting_cluster ($name, $prefix, $scratch)
+{
+	my $cluster = Uncontended::Server::Cluster->new(
+		name => $name,
+		prefix => $prefix,
+		scratch => $scratch);
+
+	$cluster->start(autovacuum => 'off');
+	Uncontended::Server::Pgbench->new($prefix)
+	  ->create_tables($cluster, { tables => 1 });
+	return $cluster;
+}
+
+sub query ($cluster, $protocol, $count, $script = '--select-only')
+{
+	Uncontended::Server::Pgbench->new($cluster->{prefix})
+	  ->pgbench($cluster, qw(--no-vacuum --random-seed=1),
+		"--protocol=$protocol", "--transactions=$count", $script);
+	return;
+}
+
+# $measure takes a number of queries and returns { what => count }.
+sub per_query ($measure)
+{
+	my ($few, $many) = map { $measure->($_) } $short, $long;
+
+	return {
+		map { $_ => ($many->{$_} - ($few->{$_} // 0)) / ($long - $short) }
+		  keys %$many
+	};
+}
+
+sub warm ($cluster, @settings)
+{
+	$cluster->start(autovacuum => 'off', @settings);
+	$cluster->sql('CREATE EXTENSION IF NOT EXISTS pg_prewarm;'
+		  . "SELECT pg_prewarm('pgbench_accounts'), pg_prewarm('pgbench_accounts_pkey')"
+	);
+	return;
+}
+
+# The server must have the counters' patch and pg_contention.
+sub count_lwlocks ($cluster, $protocol, @script)
+{
+	my $sql = 'SELECT tranche, shared + exclusive FROM pg_contention_lwlocks';
+	my $measure = sub ($count) {
+		$cluster->sql('SELECT pg_contention_reset()');
+		query($cluster, $protocol, $count, @script);
+		return { split /[|\n]/, $cluster->sql($sql) };
+	};
+
+	warm($cluster, @counting);
+	$cluster->sql('CREATE EXTENSION IF NOT EXISTS pg_contention');
+	query($cluster, $protocol, 10, @script);
+	return per_query($measure);
+}
+
+# Run the whole server under a tool that writes $dir/out.PID for each process.
+# Returns the file of the backend that ran the queries, which is the busiest.
+sub under_tool ($cluster, $tool, $settings, $weigh, $work)
+{
+	my $dir = $cluster->{scratch}->dir;
+
+	$cluster->stop;
+	$cluster->run_under($tool);
+	warm($cluster, @$settings);
+
+	my $sessions =
+	  "SELECT 1 FROM pg_stat_activity WHERE application_name = 'pgbench'";
+	my %earlier = map { $_ => 1 } glob "$dir/out.*";
+	my $result = per_query(
+		sub ($count) {
+			$work->($count);
+			sleep 0.05 while $cluster->sql($sessions);
+			sleep 0.5;
+
+			my @new = grep { !$earlier{$_}++ } glob "$dir/out.*";
+			return
+			  reduce { ($a->{total} // 0) > ($b->{total} // 0) ? $a : $b }
+			  map { $weigh->(read_file($_)) } @new;
+		});
+
+	$cluster->stop;
+	$cluster->run_under(undef);
+	unlink glob "$dir/out.*";
+	return $result;
+}
+
+# The client is held back, or it would always be ahead of a traced server.
+sub count_system_calls ($cluster, $protocol)
+{
+	my $dir = $cluster->{scratch}->dir;
+	my $script = $cluster->{scratch}->file('paced.sql', <<'END');
+\set aid random(1, 100000)
+SELECT abalance FROM pgbench_accounts WHERE aid = :aid;
+\sleep 300 us
+END
+	my $work = sub ($n) { query($cluster, $protocol, $n, "--file=$script") };
+	my $weigh = sub ($trace) {
+		my %calls;
+		$calls{$_}++ for map { ($_, 'total') } $trace =~ /^(\w+)\(/mg;
+		return \%calls;
+	};
+
+	return under_tool($cluster, "strace -D -ff -o $dir/out", [], $weigh,
+		$work);
+}
+
+sub instructions ($cluster, $protocol, @settings)
+{
+	my $out = $cluster->{scratch}->dir . '/out.%p';
+	my $tool = "valgrind --quiet --tool=callgrind --callgrind-out-file=$out";
+	my $weigh =
+	  sub ($text) { +{ total => $text =~ /^totals: (\d+)/m ? $1 : 0 } };
+	my $work = sub ($count) { query($cluster, $protocol, $count) };
+
+	return under_tool($cluster, $tool, \@settings, $weigh, $work)->{total};
+}
+
+# Page faults for each megabyte that a new session writes to fresh WAL buffers.
+sub count_page_faults ($cluster)
+{
+	my $faults =
+	  q{SELECT split_part(split_part(pg_read_file('/proc/self/stat'), ') ', 2), ' ', 8);};
+	my $write =
+	  q{SELECT count(pg_logical_emit_message(true, '', repeat(repeat('0', 1024), 1024))) FROM generate_series(1, 32);};
+
+	$cluster->start(autovacuum => 'off', wal_buffers => '64MB');
+	$cluster->sql($write x 2);
+
+	my ($before, undef, $after) = split /\n/,
+	  $cluster->sql($faults . $write . $faults);
+	return ($after - $before) / 32;
+}
+
+# A row for each thing that either side does at least once in twenty queries.
+sub rows_for ($title, $base, $test)
+{
+	my $often = sub ($side) {
+		grep { $side->{$_} >= 0.05 } keys %$side;
+	};
+	my @names = sort map { $often->($_) } $base, $test;
+
+	return map { row_of("$title: $_", $_, [$base], [$test]) } uniq @names;
+}
+
+sub protocol_rows ($protocol, $stock, $counted, $patched)
+{
+	my @locks = map { count_lwlocks($_, $protocol) } $counted, $patched;
+	my @calls = map { count_system_calls($_, $protocol) } $stock, $patched;
+	my $cost =
+	  sub ($server, @set) { [ instructions($server, $protocol, @set) ] };
+	my @ids = (compute_query_id => 'on');
+	my ($plain, $with_ids) = ($cost->($stock), $cost->($stock, @ids));
+	my ($off, $on) = ($cost->($counted), $cost->($counted, @ids, @counting));
+	my $title = "$protocol: instructions";
+
+	return rows_for("$protocol: LWLock", @locks),
+	  rows_for("$protocol: system call", @calls),
+	  [ $title, $plain, $cost->($patched) ],
+	  [ "$title, counters' patch alone, off", $plain, $off ],
+	  [ "$title, counters on, query IDs on both sides", $with_ids, $on ],
+	  [ "$title, stock's own query IDs", $plain, $with_ids ];
+}
+
+sub count_rows ()
+{
+	require_packages('check', 'measure');
+
+	# Stock cannot count its locks, so it gets the one patch that does.
+	my $scratch = Uncontended::Sys::Scratch->new;
+	my @builds =
+	  map { Uncontended::Build::Tree->named($_) } qw(stock counted patched);
+	my @clusters =
+	  map { counting_cluster($_->{name}, $_->installed, $scratch) } @builds;
+	my @faults = map { [ count_page_faults($_) ] } @clusters[ 0, 2 ];
+	my @rows = map { protocol_rows($_, @clusters) } qw(simple prepared);
+
+	return print_rows('for each query, stock and patched',
+		@rows,
+		[ 'page faults for a megabyte of WAL in a new session', @faults ]);
+}
+
+1;

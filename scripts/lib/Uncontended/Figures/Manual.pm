@@ -1,0 +1,111 @@
+package Uncontended::Figures::Manual;
+
+# The generated parts of the manual.
+#
+# A page marks each with a pair of comments, and keeps its own words around them:
+#
+#   <!-- generated: KIND NAME -->
+#   <!-- end -->
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use Exporter 'import';
+use Uncontended::Compare::Report::Table qw(figure method_lines settings_text);
+use Uncontended::Compare::Results;
+use Uncontended::Figures::Rows  qw(row_cells);
+use Uncontended::Stack::Project qw(root);
+use Uncontended::Stack::Series  qw(headers series);
+use Uncontended::Sys::Files     qw(decode_bytes put_file read_file);
+
+our @EXPORT_OK = qw(generated_pages write_pages);
+
+my @trailers = qw(Subject Kept-for Drop-when Upstream-status Idea-from);
+
+sub markdown ($heading, @rows)
+{
+	return join '', map {
+		'| ' . join(' | ', map { s/\|/\\|/gr } @$_) . " |\n"
+	} $heading, [ ('---') x @$heading ], @rows;
+}
+
+sub saved ($name)
+{
+	return Uncontended::Compare::Results->load(root() . "/figures/$name");
+}
+
+sub cell_row ($cell)
+{
+	my $summary = $cell->{summary};
+	my $ratio = sprintf '%.2f (%.2f-%.2f)', @$summary{qw(ratio low high)};
+
+	return [
+		join(', ', $cell->{workload}, settings_text($cell->{settings}) || ()),
+		$cell->{clients},
+		(map { figure($summary->{$_}{tps}) } qw(base test)),
+		$summary->{verdict} =~ /\A(?:faster|slower)\z/
+		? "**$ratio**"
+		: $ratio
+	];
+}
+
+sub cells ($name)
+{
+	return markdown(
+		[ qw(workload clients), 'base tps', 'test tps', 'ratio (95%)' ],
+		map { cell_row($_) } saved($name)->cells);
+}
+
+sub comparison ($name)
+{
+	return join '', cells($name), "\n",
+	  map { "- $_\n" } method_lines(saved($name));
+}
+
+sub rows ($name)
+{
+	my $table = decode_bytes(read_file(root() . "/figures/$name.json"));
+
+	return markdown(
+		[ '', qw(base test), 'test / base (95%)' ],
+		map { row_cells($_) } @{ $table->{rows} })
+	  . sprintf "\n- machine: %d CPUs (%s), %s\n",
+	  @{ $table->{machine} }{qw(cpus cpu kernel)};
+}
+
+sub patch_row ($patch)
+{
+	my $name = $patch->{name} =~ s/\.patch\z//r;
+	my @cells = map { $_ // '' } @{ headers($patch) }{@trailers};
+
+	return [ "[$name](../patches/$patch->{name})", @cells ];
+}
+
+sub patches (@)
+{
+	return markdown([ 'patch', @trailers ], map { patch_row($_) } series());
+}
+
+# What each page with a generated part should hold, by its path.
+sub generated_pages ()
+{
+	my %make =
+	  map { $_ => __PACKAGE__->can($_) } qw(cells comparison rows patches);
+
+	return map {
+		$_ => read_file($_) =~
+		  s/^(<!-- generated: (\w+) ?(\S*) -->\n).*?^(?=<!-- end -->)/"$1" . $make{$2}->("$3")/gmsre
+	} map { root() . "/$_" } qw(README docs/results.md docs/patches.md);
+}
+
+sub write_pages ()
+{
+	my %pages = generated_pages();
+
+	put_file($_, $pages{$_}) for keys %pages;
+	return;
+}
+
+1;

@@ -1,0 +1,121 @@
+package Uncontended::Figures::Sections;
+
+# What "make figures" measures, and the saving of it in figures/.
+#
+# Each cell is measured once, and what comes out is what is saved.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use Exporter 'import';
+use JSON::PP;
+use List::Util                       qw(pairkeys);
+use POSIX                            qw(strftime);
+use Uncontended::Compare::Comparison qw(run_comparison);
+use Uncontended::Compare::Machine    qw(describe_machine);
+use Uncontended::Compare::Plan       qw(parse_options);
+use Uncontended::Figures::Ablation   qw(ablation_rows);
+use Uncontended::Figures::Counts     qw(count_rows);
+use Uncontended::Figures::Driver     qw(driver_rows);
+use Uncontended::Figures::Micro      qw(limit_rows micro_rows);
+use Uncontended::Stack::Project      qw(log_path root);
+use Uncontended::Sys::Command        qw(fail);
+use Uncontended::Sys::Files qw(decode_bytes read_file user_path write_file);
+
+our @EXPORT_OK = qw(section_names measure_sections);
+
+my ($stock, $patched) =
+  map { user_path($ENV{ uc $_ } || root() . "/build/$_") } qw(stock patched);
+my $now = strftime('%Y%m%d-%H%M%S', localtime);
+my $out = user_path($ENV{OUT} || root() . "/pgbench-compare-figures-$now");
+my $disk = $ENV{DISK} || '/var/tmp';
+my @on_disk = ('--wal-dir', $disk);
+my $buffers = '--set=wal_buffers=128kB,16MB';
+
+# Paths become relative to the project, and say nothing of this machine.
+sub publish ($file, $data)
+{
+	my $root = root();
+	my $json = JSON::PP->new->canonical->latin1->encode($data);
+
+	write_file("$root/figures/$file",
+		$json =~ s{\Q$root\E/}{}gr =~ s/\},\{/},\n{/gr . "\n");
+	return;
+}
+
+# The options are words, as on a command line; paths follow them.
+sub compare ($name, $options = '', @paths)
+{
+	my @sides = ('--base', $stock, '--test', $patched, '--out', "$out/$name");
+	my $file = "$name/results.json";
+
+	run_comparison(parse_options(@sides, words($options), @paths));
+	return publish($file, decode_bytes(read_file("$out/$file")));
+}
+
+sub table ($name, @rows)
+{
+	my %table = (machine => describe_machine({}), rows => \@rows);
+
+	return publish("$name.json",
+		{ %table, started => strftime('%FT%TZ', gmtime) });
+}
+
+# A word that follows no option names a workload.
+sub words ($options)
+{
+	return map { /\A-/ ? $_ : ('--workload', $_) } split ' ', $options;
+}
+
+sub shares ()
+{
+	my @wal = map { "wal/$_" } qw(lock-free batch wait claim skip crc);
+
+	return ablation_rows(
+		"$out/shares",
+		[ \@wal, words("wal-1m $buffers --rounds=6 --time=0.3") ],
+		[ ['wal/wake-writer'], words('wide-insert --rounds=6'), @on_disk ]);
+}
+
+my %drivers = (
+	stock => $stock,
+	patched => $patched,
+	log => log_path('measure-pgbench'));
+my @sections = (
+	headline => [],
+	matrix => [
+		"wal-1k wal-8k wal-64k wal-1m $buffers --clients=1,4,64 --rounds=5 --time=0.5"
+	],
+	disk => [ 'wide-insert copy create-index --rounds=6', @on_disk ],
+	limit => sub () { limit_rows($patched, $disk) },
+	shares => \&shares,
+	reads => ['select-only select-only-prepared --clients=1,64 --rounds=6'],
+	counts => \&count_rows,
+	micro => sub () { micro_rows($stock, $patched) },
+	noise => [
+		'select-only wal-8k --clients=1,2,4,8,16 --rounds=6 --time=0.3',
+		'--test', $stock
+	],
+	pgbench => sub () { driver_rows(\%drivers) });
+
+sub section_names () { return pairkeys @sections }
+
+sub measure_sections (@names)
+{
+	my %measure = @sections;
+
+	fail("there is no section \"$_\"", 'See "scripts/figures --help".')
+	  for grep { !$measure{$_} } @names;
+	for my $name (@names ? @names : section_names())
+	{
+		say "== $name";
+		my $how = $measure{$name};
+
+		ref $how eq 'CODE' ? table($name, $how->()) : compare($name, @$how);
+	}
+	return;
+}
+
+1;

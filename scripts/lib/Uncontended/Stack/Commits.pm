@@ -1,0 +1,114 @@
+package Uncontended::Stack::Commits;
+
+# The stack as git commits.  Each carries a trailer that names its patch.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use Exporter 'import';
+use File::Temp                 ();
+use Uncontended::Stack::Series qw(is_patch_name);
+use Uncontended::Sys::Command  qw(fail);
+use Uncontended::Sys::Files    qw(read_file);
+use Uncontended::Sys::Git      qw(git plain_git try_git);
+
+our @EXPORT_OK = qw(commit_patches commits_as_patches rebase);
+
+sub patch_name_of ($message)
+{
+	return $message =~ /^Stack-patch: *(\S+)/m ? "$1.patch" : undef;
+}
+
+# Make one commit for each patch on top of $base, touching no file, index or
+# branch.  Returns { head }, or { failed => patch, output }.
+sub commit_patches ($dir, $base, @patches)
+{
+	my $tmp = File::Temp->newdir;
+	my %env = (GIT_INDEX_FILE => "$tmp/index");
+	my ($has_name) =
+	  try_git($dir, [qw(-c user.useConfigOnly=true var GIT_COMMITTER_IDENT)]);
+	my $head = git($dir, [ 'rev-parse', "$base^{commit}" ]);
+
+	git($dir, [ 'read-tree', $head ], env => \%env);
+	for my $patch (@patches)
+	{
+		my %mail = git(
+			$dir,
+			[ 'mailinfo', "$tmp/message", "$tmp/diff" ],
+			input => $patch->{text}) =~ /^(\w+): (.*)$/mg;
+		my ($ok, undef, $err) = try_git(
+			$dir,
+			[ qw(apply --cached --whitespace=nowarn), "$tmp/diff" ],
+			env => \%env);
+		return { failed => $patch, output => $err } unless $ok;
+
+		@env{ map { "GIT_AUTHOR_$_" } qw(NAME EMAIL DATE) } =
+		  @mail{qw(Author Email Date)};
+		@env{qw(GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL)} =
+		  @mail{qw(Author Email)}
+		  unless $has_name;
+		my $tree = git($dir, ['write-tree'], env => \%env);
+		$head = git(
+			$dir,
+			[ 'commit-tree', '-p', $head, $tree ],
+			env => \%env,
+			input => "$mail{Subject}\n\n" . read_file("$tmp/message"));
+	}
+	return { head => $head };
+}
+
+sub commit_as_patch ($dir, $commit)
+{
+	my $message =
+	  git($dir, [ qw(log -1 --format=%B), $commit ], env => { plain_git() });
+	my ($subject) = split /\n/, $message;
+	my $name = patch_name_of($message);
+
+	fail("commit \"$subject\" is a fix-up",
+		'Fold it in with "git rebase -i --autosquash upstream".')
+	  if $subject =~ /\A(?:fixup|squash|amend)!/;
+	fail("commit \"$subject\" does not say which patch it is",
+		'End its message with a line such as "Stack-patch: wal/my-change".')
+	  unless defined $name && is_patch_name($name);
+
+	my $text = git(
+		$dir,
+		[
+			qw(format-patch -1 --stdout --zero-commit --no-signature),
+			qw(--full-index --no-renames --no-stat),
+			$commit
+		],
+		env => { plain_git() });
+	return { name => $name, text => $text =~ s/\n*\z/\n/r };
+}
+
+sub commits_as_patches ($dir, $base)
+{
+	return map { commit_as_patch($dir, $_) }
+	  split /\n/, git($dir, [ qw(rev-list --reverse), "$base..HEAD" ]);
+}
+
+# Move the commits after $old onto $new, with three-way merges.  Returns a
+# description of the conflict if there is one, and leaves git stopped there.
+sub rebase ($dir, $old, $new)
+{
+	my @committer =
+	  qw(-c user.name=pg-uncontended -c user.email=rebase@pg-uncontended.invalid);
+	my ($ok, $out, $err) = try_git(
+		$dir,
+		[ @committer, qw(rebase --quiet --merge --onto), $new, $old ],
+		env => { plain_git() });
+
+	return if $ok;
+	my ($stopped, $message) =
+	  try_git($dir, [qw(log -1 --format=%B REBASE_HEAD)]);
+	fail(
+		"git could not rebase:\n$out$err",
+		'Mend what it reports and try again.') unless $stopped;
+	return 'patch ' . patch_name_of($message) . ' conflicts in ' . join ', ',
+	  split /\n/, git($dir, [qw(diff --name-only --diff-filter=U)]);
+}
+
+1;

@@ -1,0 +1,64 @@
+package Uncontended::Stack::Merge;
+
+# The patches, merged into a tree of another minor release.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use Exporter 'import';
+use File::Temp                  ();
+use Uncontended::Sys::Command   qw(fail);
+use Uncontended::Sys::Files     qw(put_file);
+use Uncontended::Stack::Commits qw(commit_patches commits_as_patches rebase);
+use Uncontended::Sys::Git       qw(git plain_git);
+use Uncontended::Stack::Series  qw(read_state touched_files);
+use Uncontended::Stack::Source  qw(pristine_dir);
+
+our @EXPORT_OK = qw(merged_patches);
+
+sub commit_state ($repo, $state)
+{
+	my @identity =
+	  qw(-c user.name=release -c user.email=release@pg-uncontended.invalid);
+
+	for my $path (keys %$state)
+	{
+		put_file("$repo/$path",
+			defined $state->{$path}
+			? $state->{$path} =~ s/\r\n/\n/gr
+			: undef);
+	}
+	git($repo, $_, env => { plain_git() })
+	  for [qw(add --all --force)],
+	  [ @identity, qw(commit --quiet --allow-empty -m release) ];
+	return git($repo, [qw(rev-parse HEAD)]);
+}
+
+# Rebase in a scratch repository that has only the files concerned.
+sub merged_patches ($dir, @patches)
+{
+	my $scratch = File::Temp->newdir;
+	my $repo = "$scratch";
+	my @paths = touched_files(@patches);
+
+	git($repo, [qw(init --quiet)], env => { plain_git() });
+	my $pinned = commit_state($repo, read_state(pristine_dir(), @paths));
+	my $theirs = commit_state($repo, read_state($dir, @paths));
+
+	git($repo,
+		[
+			qw(reset --quiet --hard),
+			commit_patches($repo, $pinned, @patches)->{head}
+		],
+		env => { plain_git() });
+	my $conflict = rebase($repo, $pinned, $theirs);
+	fail(
+		"$conflict\n$dir is unchanged.",
+		'Use "make repin" with that release\'s tarball, and resolve it there.'
+	) if $conflict;
+	return commits_as_patches($repo, $theirs);
+}
+
+1;

@@ -1,0 +1,175 @@
+package Uncontended::Stack::Project;
+
+# Where the project keeps things.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use Cwd         qw(abs_path);
+use Digest::SHA qw(sha256_hex);
+use Exporter 'import';
+use Fcntl                     qw(:flock);
+use File::Basename            qw(dirname);
+use Uncontended::Sys::Account qw(runner_can_read);
+use Uncontended::Sys::Command qw(fail);
+use Uncontended::Sys::Files
+  qw(decode_bytes make_dir read_if_there read_text remove_dir);
+
+our @EXPORT_OK =
+  qw(root pin choices_file saved_choices version_in log_path cache_dir outside_dir work_dir
+  builds_are_ours remove_installation lock_builds clean_builds);
+
+my $root = abs_path(dirname(__FILE__) . '/../../../..');
+
+sub root ()
+{
+	return $root;
+}
+
+# The pinned release, as { version, sha256 }.
+sub pin ()
+{
+	my $file = "$root/patches/upstream";
+	my %pin = read_text($file) =~ /^(\w+)\s*=\s*(\S+)/mg;
+
+	fail("$file lacks a version or a SHA-256",
+		'Restore it with "git checkout patches/upstream".')
+	  unless ($pin{version} // '') =~ /\A\d+\.\d+\z/
+	  && ($pin{sha256} // '') =~ /\A[0-9a-f]{64}\z/;
+	return \%pin;
+}
+
+# The version that the text of a configure.ac declares.
+sub version_in ($text)
+{
+	return $text =~ /^AC_INIT\(\[PostgreSQL\], \[([^\]]+)\]/m ? $1 : undef;
+}
+
+sub choices_file ()
+{
+	return root() . '/config.choices';
+}
+
+# What ./configure recorded, if it has been run.
+sub saved_choices ()
+{
+	my $saved = read_if_there(choices_file()) // return;
+
+	return
+	  eval { decode_bytes($saved) }
+	  // fail(choices_file() . ' is damaged', 'Run ./configure again.');
+}
+
+sub log_path ($name)
+{
+	return "$root/build/logs/$name.log";
+}
+
+sub cache_dir ()
+{
+	my $home = $ENV{HOME} && -w $ENV{HOME} ? "$ENV{HOME}/.cache" : undef;
+
+	return ($ENV{XDG_CACHE_HOME} || $home || "$root/build")
+	  . '/pg-uncontended';
+}
+
+sub outside_path ()
+{
+	return "/var/tmp/pg-uncontended-$>";
+}
+
+sub outside_is_ours ()
+{
+	my @stat = lstat outside_path();
+
+	return @stat && -d _ && $stat[4] == $> && !($stat[2] & 022);
+}
+
+# A folder of this user's that has a plain name and that anyone can enter.
+sub outside_dir ()
+{
+	my $dir = outside_path();
+
+	chmod 0755, $dir if mkdir $dir, 0755;
+	fail("$dir is not this user's own folder", 'Have it removed.')
+	  unless outside_is_ours();
+	return $dir;
+}
+
+sub outside_work_dir ()
+{
+	return outside_path() . '/' . substr(sha256_hex($root), 0, 12);
+}
+
+# Where sources are unpacked and compiled: build/work, or a link there to a
+# folder outside when the checkout will not do.  PostgreSQL's makefiles cannot
+# take spaces or shell characters in a path, and the account that runs the
+# tests for root cannot enter a private home.
+sub work_dir ()
+{
+	state $dir = do
+	{
+		my $inside = make_dir("$root/build") . '/work';
+		my $usable =
+		  $inside =~ m{\A[\w./+-]+\z}a && runner_can_read("$root/build");
+
+		unlink $inside if -l $inside;
+		if (!$usable)
+		{
+			outside_dir();
+			remove_dir($inside);
+			symlink outside_work_dir(), $inside;
+		}
+		make_dir($usable ? $inside : outside_work_dir());
+	};
+	return $dir;
+}
+
+sub builds_are_ours ()
+{
+	return !-e "$root/build" || -o "$root/build";
+}
+
+# Keep other commands away from the builds until this process ends.
+sub lock_builds ()
+{
+	state $lock;
+
+	return if $lock;
+	fail("$root/build belongs to another user",
+		'Build as that user. Only "make install" is meant for sudo.')
+	  unless builds_are_ours();
+	umask 022;
+	open $lock, '<', "$root/GNUmakefile"    ## no critic (RequireBriefOpen)
+	  or fail("cannot read $root/GNUmakefile: $!", 'Restore the checkout.');
+	return if flock $lock, LOCK_EX | LOCK_NB;
+	say 'Waiting for another build in this checkout to end';
+	flock $lock, LOCK_EX;
+	return;
+}
+
+# People keep a cluster in PREFIX/data, as PostgreSQL's manual suggests.
+sub remove_installation ($prefix)
+{
+	opendir my $list, $prefix or return;
+	my ($cluster) = grep { -e "$prefix/$_/PG_VERSION" } readdir $list;
+
+	fail("$prefix/$cluster is a cluster, and $prefix is about to be removed",
+		'Move the cluster out of build/.')
+	  if $cluster;
+	remove_dir($prefix);
+	return;
+}
+
+sub clean_builds ()
+{
+	lock_builds();
+	remove_installation("$root/build/$_") for qw(patched stock);
+	remove_installation("$root/build");
+	remove_dir(outside_work_dir()) if outside_is_ours();
+	return;
+}
+
+1;

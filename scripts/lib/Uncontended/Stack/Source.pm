@@ -1,0 +1,70 @@
+package Uncontended::Stack::Source;
+
+# Our private copies of PostgreSQL's source.  Builds use only these, never a
+# user's tree or edit/, so what was once built in those cannot disturb them.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use Exporter 'import';
+use List::Util qw(uniq);
+use Uncontended::Sys::Files
+  qw(make_dir put_file read_if_there remove_dir write_file);
+use Uncontended::Stack::Project qw(pin work_dir);
+use Uncontended::Sys::Run       qw(run);
+use Uncontended::Stack::Series  qw(patch_state read_state touched_files);
+use Uncontended::Stack::Tarball qw(tarball unpack_tarball);
+
+our @EXPORT_OK = qw(pristine_dir sync_source);
+
+# Fill $dir unless it is known to be complete for this pin.  The mark is
+# written last, so an interrupted attempt starts over.
+sub fill_once ($dir, $fill)
+{
+	my $sha256 = pin()->{sha256};
+
+	return if -d $dir && (read_if_there("$dir.pin") // '') eq $sha256;
+	unlink "$dir.pin";
+	remove_dir($dir);
+	$fill->();
+	write_file("$dir.pin", $sha256);
+	return;
+}
+
+sub pristine_dir ()
+{
+	umask 022;
+	my $dir = work_dir() . '/pristine';
+
+	fill_once($dir, sub () { unpack_tarball(tarball(), $dir) });
+	return $dir;
+}
+
+# Make $dir the pinned release plus these patches, writing only the files
+# whose bytes change.
+sub sync_source ($dir, @patches)
+{
+	my $pristine = pristine_dir();
+	my $list = "$dir.touched";
+
+	fill_once($dir,
+		sub () { run([ qw(cp -Rp), "$pristine/.", make_dir($dir) ]) });
+
+	my @paths =
+	  uniq(split(/\n/, read_if_there($list) // ''), touched_files(@patches));
+	my $state = patch_state(read_state($pristine, @paths), @patches);
+
+	write_file($list, join "\n", @paths);
+	put_file("$dir/$_", $state->{$_}) for @paths;
+
+	# Programs find their libraries relative to themselves, so that an
+	# installation can move and never loads the system's libpq.
+	put_file("$dir/src/Makefile.custom",
+		'rpathdir = $$ORIGIN/../lib:$$ORIGIN/..' . "\n")
+	  if $^O eq 'linux';
+	return;
+}
+
+1;

@@ -1,0 +1,59 @@
+package Uncontended::Sys::Options;
+
+# Reading a command line, and checking the values on it.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use Exporter 'import';
+use Getopt::Long
+  qw(GetOptionsFromArray :config no_ignore_case no_auto_abbrev);
+use List::Util                qw(any);
+use Uncontended::Sys::Command qw(fail);
+use Uncontended::Sys::Files   qw(user_path);
+
+our @EXPORT_OK = qw(read_options installation number one_of);
+
+# Returns the options that Getopt::Long's specifications describe, and then the
+# other arguments.
+sub read_options ($specifications, @args)
+{
+	my %options;
+	local $SIG{__WARN__} = sub ($why) { fail(lcfirst $why, 'See --help.') };
+
+	GetOptionsFromArray(\@args, \%options, @$specifications);
+	return \%options, @args;
+}
+
+sub number ($option, $text, $least, $whole = 0)
+{
+	my $form = $whole ? qr/\A\d+\z/a : qr/\A\d*\.?\d+\z/a;
+
+	fail(
+		"--$option is \"$text\"",
+		'Give a '
+		  . ($whole ? 'whole number' : 'number, with a point for decimals,')
+		  . " of at least $least.") if $text !~ $form || $text < $least;
+	return 0 + $text;
+}
+
+sub one_of ($option, $text, @known)
+{
+	fail("--$option is \"$text\"", 'Give one of ' . join(', ', @known) . '.')
+	  unless any { $_ eq $text } @known;
+	return $text;
+}
+
+sub installation ($option, $text)
+{
+	my $prefix = user_path($text);
+
+	fail("--$option: there is no $prefix/bin/pgbench",
+		'Name the prefix of an installation, the folder that holds bin/.')
+	  unless -x "$prefix/bin/pgbench";
+	return $prefix;
+}
+
+1;

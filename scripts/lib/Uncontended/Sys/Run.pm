@@ -1,0 +1,158 @@
+package Uncontended::Sys::Run;
+
+# Running other programs.  No shell is involved, so arguments stay text.
+#
+# Each function takes the command as an array reference, then options:
+#   dir        where to run it
+#   env        variables to set, or to unset with undef
+#   as_runner  run it as the account that runs servers
+#   input      text for its standard input
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use Exporter 'import';
+use File::Basename            qw(dirname);
+use File::Temp                ();
+use List::Util                qw(first min);
+use POSIX                     qw(WNOHANG);
+use Time::HiRes               qw(sleep time);
+use Uncontended::Sys::Account qw(become_runner);
+use Uncontended::Sys::Command qw(fail);
+use Uncontended::Sys::Files   qw(make_dir read_file);
+
+our @EXPORT_OK =
+  qw(spawn try_run run try_step step log_tail find_program cpu_count jobs);
+
+# Start a program in the background and return its process ID.  Its output
+# goes to the handle "out", and its errors to "err" if that is given.
+sub spawn ($command, %how)
+{
+	my $input = File::Temp::tempfile();
+
+	print {$input} $how{input} // '';
+	seek $input, 0, 0;
+
+	my $pid = fork // die "cannot fork: $!\n";
+	return $pid if $pid;
+
+	# Nothing may unwind from here: the parent's destructors would run.
+	eval {
+		local @SIG{qw(INT TERM HUP PIPE)} = ('DEFAULT') x 4;
+		POSIX::dup2(fileno $input, 0);
+		POSIX::dup2(fileno $how{out}, 1);
+		POSIX::dup2(fileno($how{err} // $how{out}), 2);
+		become_runner() if $how{as_runner};
+		for my $name (keys %{ $how{env} // {} })
+		{
+			$ENV{$name} = $how{env}{$name};
+			delete $ENV{$name} unless defined $how{env}{$name};
+		}
+		my $dir = $how{dir} // ($how{as_runner} ? '/' : '.');
+		chdir $dir or die "cannot enter $dir: $!\n";
+		local $SIG{__WARN__} = sub (@) { };
+		exec { $command->[0] } @$command
+		  or die "cannot run $command->[0]: $!\n";
+	} or print STDERR $@;
+	return POSIX::_exit(127);
+}
+
+# Wait for a child and say whether it succeeded.  If we are interrupted, the
+# child goes first.
+sub await ($pid, $meanwhile = undef)
+{
+	my $ended = eval {
+		$meanwhile->() while waitpid($pid, $meanwhile ? WNOHANG : 0) == 0;
+		1;
+	};
+	return $? == 0 if $ended;
+
+	my $error = $@;
+	kill 'TERM', $pid;
+	waitpid $pid, 0;
+	die $error;
+}
+
+# Returns success, the program's output and its errors.
+sub try_run ($command, %how)
+{
+	my ($out, $err) = map { File::Temp->new } 1 .. 2;
+	my $ok = await(spawn($command, %how, out => $out, err => $err));
+
+	return ($ok, read_file("$out"), read_file("$err"));
+}
+
+# Returns the program's output, or fails with its errors and "cure".
+sub run ($command, %how)
+{
+	my ($ok, $out, $err) = try_run($command, %how);
+
+	fail(
+		"\"@$command\" failed:\n" . ($err || $out),
+		$how{cure} // 'Mend what it reports and try again.') unless $ok;
+	return $out;
+}
+
+# A long step: its output goes to a log, and a dot shows every few seconds
+# that it is alive.  Returns whether it succeeded.
+sub try_step ($title, $log, $command, %how)
+{
+	my ($start, $dots) = (time, 0);
+
+	make_dir(dirname($log));
+	open my $out, '>', $log
+	  or fail("cannot write $log: $!", 'Check the permissions there.');
+	my $pid = spawn($command, %how, out => $out);
+	close $out;
+
+	print "$title ";
+	my $ok = await(
+		$pid,
+		sub () {
+			sleep 0.02;
+			print '.' if time > $start + 5 * $dots && ++$dots;
+		});
+	printf " %s (%.0f s)\n", $ok ? 'ok' : 'FAILED', time - $start;
+	return $ok;
+}
+
+sub step ($title, $log, $command, %how)
+{
+	try_step($title, $log, $command, %how)
+	  or fail("$title failed:\n" . log_tail($log),
+		($how{cure} ? "$how{cure} " : '') . "The whole log is $log");
+	return;
+}
+
+sub log_tail ($log, $count = 25)
+{
+	my @lines = split /^/m, read_file($log);
+
+	return join '', map { "  | $_" } @lines[ -min($count, 0 + @lines) .. -1 ];
+}
+
+sub find_program ($name)
+{
+	return first { -f && -x } map { "$_/$name" } split /:/, $ENV{PATH};
+}
+
+sub cpu_count ()
+{
+	my (undef, $count) = try_run([qw(getconf _NPROCESSORS_ONLN)]);
+
+	return $count =~ /(\d+)/ ? $1 : 1;
+}
+
+# How many jobs to run at once: JOBS, make's -j, or one for each CPU.
+sub jobs ()
+{
+	my $jobs = $ENV{JOBS} || cpu_count();
+
+	fail("JOBS is \"$jobs\"", 'Give a whole number, as in JOBS=4.')
+	  unless $jobs =~ /\A[1-9]\d*\z/;
+	return $jobs;
+}
+
+1;

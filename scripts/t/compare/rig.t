@@ -1,0 +1,53 @@
+# Neither side of a comparison gets its recycled segments before the other.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use FindBin qw($RealBin);
+use lib "$RealBin/../../lib";
+
+use List::Util qw(max);
+use Test::More;
+use Uncontended::Compare::Rig;
+
+my @switches;
+
+sub is_ours ($server) { return $server->{ours} }
+
+sub sql ($server, $text)
+{
+	push @switches, $server->{lead} if $text =~ /pg_switch_wal/;
+	return;
+}
+
+sub rig ($test_is_ours)
+{
+	my %servers = (
+		base => bless({ lead => 1, ours => 1 }, __PACKAGE__),
+		test => bless({ lead => -1, ours => $test_is_ours }, __PACKAGE__));
+
+	return bless { servers => \%servers }, 'Uncontended::Compare::Rig';
+}
+
+my $rig = rig(1);
+my $lead = 0;
+
+ok($rig->fill_wal_pools, 'new clusters lack their segments');
+is(max(map { abs($lead += $_) } @switches),
+	1, 'no side is ever more than one segment ahead');
+is($lead, 0, 'and both get as many');
+cmp_ok(
+	@switches / 2 * 16 * 1024 * 1024,
+	'>',
+	Uncontended::Compare::Rig::WAL_BUDGET(),
+	'which is more than a run can write');
+ok(!$rig->fill_wal_pools, 'they get them once');
+
+@switches = ();
+rig(0)->fill_wal_pools;
+is_deeply([ grep { $_ < 0 } @switches ],
+	[], "someone else's server is left alone");
+
+done_testing();
