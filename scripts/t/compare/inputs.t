@@ -8,7 +8,7 @@ use experimental 'signatures';
 use FindBin qw($RealBin);
 use lib "$RealBin/../../lib", "$RealBin/../lib";
 
-use CompareRun qw(compare leftovers results script tmp);
+use CompareRun qw(compare leftovers refused results script tmp);
 use Test::More;
 use Uncontended::Sys::Files qw(make_dir read_file);
 use Uncontended::Sys::Run   qw(run);
@@ -44,7 +44,7 @@ my $run = compare(
 		'--set',
 		"search_path='public,x'",
 		'--set-test',
-		'wal_insert_locks=16'
+		'work_mem=16MB'
 	],
 	PGHOST => '/nonexistent',
 	PGPORT => 1,
@@ -64,12 +64,12 @@ is($results->{plan}{workloads}[0]{script},
 is( join(' ', map { $_->{side} } @{ $results->{cells}[0]{runs} }),
 	'base test test base',
 	'runs alternate');
-is($results->{sides}{test}{settings}{wal_insert_locks},
-	16, 'one side has its own setting');
+is($results->{sides}{test}{settings}{work_mem},
+	'16MB', 'one side has its own setting');
 is($results->{sides}{base}{settings}{search_path},
 	'public,x', 'and quotes keep a comma');
 cmp_ok($results->{cells}[1]{summary}{test}{$_}, '>', 0, "$_ is measured")
-  for qw(tps p99_ms server_cpu_us);
+  for qw(tps p99_ms server_cpu_us context_switches);
 like(
 	read_file("$run->{dir}/results.csv"),
 	qr/^"'=a<b> ""it's"".sql","search_path=public,x",1,\d+\.\d+,/m,
@@ -79,42 +79,19 @@ my $page = read_file("$run->{dir}/report.html");
 ok( index($page, '=a&#60;b&#62; &#34;it&#39;s') > 0
 	  && index($page, '<b>') < 0,
 	'so does the page');
-is(scalar(() = $page =~ /<svg/g), 2, 'which has its charts');
-
-sub refused ($options, $cause, $name)
-{
-	my $failed = compare($options);
-
-	is($failed->{status}, 2, "$name fails");
-	like($failed->{text}, qr/^error: .*$cause.*^hint: /ms, 'with the cause');
-	unlike(
-		$failed->{text}
-		  . join('',
-			map { $_->{summary} // '' }
-			  @{ results($failed->{dir})->{cells} // [] }),
-		qr/faster|slower|no clear|HASH/,
-		'and no ratio');
-	return;
-}
+is(scalar(() = $page =~ /<svg/g), 3, 'which has its charts');
 
 my @select = ('--workload', script('one.sql', 'SELECT 1'));
-refused(
-	[ '--workload', script('bad.sql', 'SELECT 1 / 0') ],
-	'division by zero',
-	'a bad script');
-refused([ '--workload', script('my@typo.sql', "SELECT 1;\n\\sett n 1\n") ],
-	'my@typo\.sql:2', 'a script that pgbench cannot parse');
-refused(
+my $bad = refused(
 	[
 		'--workload',
-		script(
-			'conflict.sql',
-			"DO 'BEGIN IF random() < 0.5 THEN RAISE serialization_failure; END IF; END'"
-		),
-		qw(--clients 20)
+		script('bad.sql', "-- a; b\nSELECT ';';\n\nSELECT 1 / 0")
 	],
-	'not every transaction',
-	'a script that fails now and then');
+	'bad\.sql:4: .*division by zero',
+	'a bad script');
+is(results($bad->{dir})->{cells}[0]{summary}, undef, 'gets no ratio');
+refused([ '--workload', script('my@typo.sql', "SELECT 1;\n\\sett n 1\n") ],
+	'my@typo\.sql:2', 'a script that pgbench cannot parse');
 refused(
 	[
 		'--workload',
@@ -133,7 +110,27 @@ refused([ @select, '--scale', '1000000000' ], 'MB free', 'too little space');
 refused([ @select, '--out', $run->{dir} ], 'not empty', 'a used folder');
 refused([ @select, '--base', tmp() ],
 	'bin/pgbench', 'a folder that is no installation');
-refused([ @select, '--base', 'host=x password=y' ], 'password', 'a password');
+refused([ @select, "--$_", '' ], "--$_ is empty", "an empty --$_")
+  for qw(out setup from config data-dir);
+refused([ @select, qw(-t 100) ],
+	'-T', "a flag of pgbench's that does not fit");
+
+for my $secret ('password=hunter2', "sslpassword = 'hunter2 x'",
+	'oauth_client_secret=hunter2')
+{
+	unlike(
+		refused(
+			[ @select, '--base', 'host=' . tmp() . " $secret" ], 'secret',
+			$secret)->{text},
+		qr/hunter2/,
+		'which is not printed');
+}
+
+make_dir(tmp() . '/old/bin');
+chmod 0755,
+  script('old/bin/pgbench', "#!/bin/sh\necho 'pgbench (PostgreSQL) 13.9'\n");
+refused([ @select, '--client', tmp() . '/old' ],
+	'version 13', 'an old pgbench');
 refused([qw(--workload tpcb)], 'neither a file', 'an unknown workload');
 is_deeply([ leftovers() ], [], 'no cluster is left behind');
 

@@ -11,10 +11,13 @@ use lib "$RealBin/../../lib";
 use List::Util qw(max);
 use Test::More;
 use Uncontended::Compare::Rig;
+use Uncontended::Compare::Room qw(WAL_BUDGET);
 
 my @switches;
 
 sub is_ours ($server) { return $server->{ours} }
+
+sub admin ($server) { return $server }
 
 sub sql ($server, $text)
 {
@@ -38,11 +41,8 @@ ok($rig->fill_wal_pools, 'new clusters lack their segments');
 is(max(map { abs($lead += $_) } @switches),
 	1, 'no side is ever more than one segment ahead');
 is($lead, 0, 'and both get as many');
-cmp_ok(
-	@switches / 2 * 16 * 1024 * 1024,
-	'>',
-	Uncontended::Compare::Rig::WAL_BUDGET(),
-	'which is more than a run can write');
+cmp_ok(@switches / 2 * 16 * 1024 * 1024,
+	'>', WAL_BUDGET, 'which is more than a run can write');
 ok(!$rig->fill_wal_pools, 'they get them once');
 
 @switches = ();

@@ -1,4 +1,4 @@
-# Verdicts, interruptions, other drivers, and servers that are not ours.
+# Servers that are not ours.
 
 use v5.26;
 use strict;
@@ -8,127 +8,78 @@ use experimental 'signatures';
 use FindBin qw($RealBin);
 use lib "$RealBin/../../lib", "$RealBin/../lib";
 
-use CompareRun qw(compare compare_command leftovers results script);
-use File::Temp ();
+use CompareRun qw(eventually refused results script their_server tmp works);
 use Test::More;
-use Time::HiRes qw(sleep);
-use Uncontended::Server::Cluster;
-use Uncontended::Sys::Files qw(read_file);
-use Uncontended::Sys::Run   qw(spawn try_run);
-use Uncontended::Sys::Scratch;
+use Uncontended::Compare::Waits qw(sample_waits);
+use Uncontended::Server::Pgbench;
+use Uncontended::Server::Running;
+use Uncontended::Sys::Child;
 
-sub eventually ($test)
-{
-	for (1 .. 6000)
-	{
-		return 1 if $test->();
-		sleep 0.02;
-	}
-	return 0;
-}
-
-# The test side really is slower: it sleeps four times as long.
-my @uneven = (
-	'--workload',
-	script(
-		'sleep.sql', "SELECT pg_sleep(current_setting('my.delay')::float8)"),
-	qw(--set-base my.delay=0.01 --set-test my.delay=0.04 --rounds 8));
-
-for my $signal (qw(INT KILL))
-{
-	my ($dir, $command) = compare_command(@uneven);
-	my $pid = spawn($command, out => File::Temp->new);
-	my $runs = sub () { @{ results($dir)->{cells}[0]{runs} // [] } };
-
-	eventually(sub () { $runs->() >= 3 });
-	my @servers = map { read_file($_) =~ /\A(\d+)/ }
-	  map { glob "$_/*/postmaster.pid" } leftovers();
-	kill $signal, $pid;
-	waitpid $pid, 0;
-	is(scalar @servers, 2, 'two servers were running');
-	ok(eventually(sub () { !leftovers() && !kill 0, @servers }),
-		"SIG$signal leaves nothing behind");
-
-	my ($first) = $runs->();
-	my (undef, $out) =
-	  try_run([ @$command[ 0, 1 ], '--resume', $dir, qw(--fail-below 0.97) ]);
-	is($? >> 8, 1, '--fail-below sets the exit status');
-	like($out, qr/ slower$/m, '--resume reaches the verdict');
-	is_deeply(($runs->())[0], $first, 'keeps the earlier runs');
-	is(scalar(() = $runs->()), 16, 'and adds only the rest');
-
-	my ($ok) =
-	  try_run([ @$command[ 0, 1 ], '--resume', $dir, qw(--fail-below 0.01) ],
-		env => { PATH => '/nonexistent' });
-	ok($ok && read_file("$dir/report.html") =~ /install gnuplot/,
-		'the reports do without gnuplot');
-}
-
-for my $vary (qw(pgbench both sysbench))
-{
-	my $run =
-	  compare([ '--vary', $vary, qw(--workload select-only-prepared) ]);
-
-	is($run->{status}, 0, "--vary $vary") or diag $run->{text};
-	is( results($run->{dir})->{sides}{test}{version} =~ /uncontended/
-		? 'both'
-		: 'one',
-		$vary eq 'both' ? 'both' : 'one',
-		'uses the right servers');
-}
-
-# Connecting takes all of --time, as it can with many clients.
-script('login.setup.sql', <<'SQL');
-CREATE FUNCTION dawdle() RETURNS event_trigger LANGUAGE plpgsql AS $$
-BEGIN
-	PERFORM pg_sleep(1.1) WHERE current_setting('application_name') = 'pgbench';
-END $$;
-CREATE EVENT TRIGGER dawdle ON login EXECUTE FUNCTION dawdle();
-SQL
-my $login = compare(
-	[
-		'--workload', script('login.sql', 'SELECT pg_sleep(0.2)'),
-		qw(--time 1)
-	]);
-is($login->{status}, 0, 'slow connections leave time for the work')
-  or diag $login->{text};
-
-my $scratch = Uncontended::Sys::Scratch->new;
-my $theirs = Uncontended::Server::Cluster->new(
-	name => 'theirs',
-	prefix => $ENV{STOCK_PREFIX},
-	scratch => $scratch)->start;
+my ($theirs, $other) = map { their_server($_) } qw(theirs other);
 my @remote = ('--test', $theirs->conninfo);
-my $tables = "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'";
+my $create = 'CREATE TABLE IF NOT EXISTS t ()';
 
-is(compare([ @remote, qw(--workload pipeline) ])->{status},
-	0, 'a side can be a running server');
-like(compare([ @remote, qw(--workload tpcb-like) ])->{text},
-	qr/--allow-writes/, 'which is not initialised');
-like(
-	compare(
-		[
-			@remote, '--workload',
-			script('write.sql', 'CREATE TABLE IF NOT EXISTS t ()'),
-			qw(--clients 1)
-		])->{text},
-	qr/read-only/,
-	'or written to');
-like(
-	compare([ @remote, qw(--workload pipeline --clients 200) ])->{text},
-	qr/free connections/,
-	'or overrun');
-like(
-	compare(
-		[
-			'--test',
-			$theirs->conninfo . ' options=-cjit=off',
-			qw(--workload pipeline)
-		])->{text},
-	qr/hide ours/,
-	'or used without that guard');
-is($theirs->sql($tables), 0, 'so it is unchanged');
-is(compare([ @remote, qw(--workload tpcb-like --allow-writes) ])->{status},
-	0, 'unless we may');
+works([ @remote, qw(--workload pipeline) ], 'a side can be a running server');
+refused([ @remote, @$_ ], '--allow-writes', "which @$_ may not change")
+  for [qw(--workload tpcb-like)], [qw(-b simple)];
+refused([ @remote, '-f', script('write.sql', $create) ],
+	'read-only.*--allow-writes', 'nor a script');
+refused([ @remote, '-f', script('lift.sql', "$_; $create; COMMIT") ],
+	'--allow-writes', "even after $_")
+  for 'BEGIN read  write', 'SET default_transaction_read_only = off';
+refused(
+	[ @remote, qw(--workload pipeline --clients 200) ],
+	'free connections',
+	'it is not overrun');
+refused(
+	[
+		'--test',
+		$theirs->conninfo . ' options=-cjit=off',
+		qw(--workload pipeline)
+	],
+	'hide ours',
+	'or used without the guard');
+refused(
+	[ @remote, qw(--workload pipeline --flush-delay 1) ],
+	'running server',
+	'and gets no flush delay');
+is( $theirs->sql(
+		"SELECT count(*) FROM pg_tables WHERE schemaname = 'public'"),
+	0,
+	'so it is unchanged');
+works([ @remote, qw(--workload tpcb-like --allow-writes) ], 'unless we may');
+
+Uncontended::Server::Pgbench->new($ENV{STOCK_PREFIX}, 2)
+  ->create_tables($other, { tables => 1 });
+refused(
+	[ @remote, '--base', $other->conninfo, qw(--workload select-only) ],
+	'scale 2 on the base side and 1 on the test side',
+	'different scales');
+
+# Before 16, \watch takes a number and nothing else.
+chmod 0755, script('old/bin/psql', <<"END");
+#!/bin/sh
+sed '/^.watch .*[^0-9.]\$/d; /^.watch .*=/d' >"\$0.in"
+exec '$ENV{STOCK_PREFIX}/bin/psql' "\$@" <"\$0.in"
+END
+my $sleeper = Uncontended::Sys::Child->new($theirs->psql_command({}),
+	$theirs->client_env,
+	input => 'SET application_name = sleeper; SELECT pg_sleep(600)');
+my $old = Uncontended::Server::Running->new(
+	prefix => tmp() . '/old',
+	conninfo => $theirs->conninfo,
+	env => { PGHOST => $theirs->{socket_dir} });
+
+eventually(
+	sub () {
+		$theirs->sql(
+			"SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+		);
+	});
+local $ENV{LD_LIBRARY_PATH} = "$ENV{STOCK_PREFIX}/lib";
+is_deeply(
+	sample_waits($old, sub () { }),
+	{ 'Timeout:PgSleep' => 1 },
+	'an old psql samples waits');
 
 done_testing();

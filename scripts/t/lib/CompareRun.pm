@@ -8,13 +8,19 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Temp                  ();
-use JSON::PP                    ();
+use File::Temp ();
+use JSON::PP   ();
+use Test::More;
+use Time::HiRes qw(sleep);
+use Uncontended::Server::Cluster;
 use Uncontended::Sys::Files     qw(read_if_there write_file);
 use Uncontended::Stack::Project qw(root);
 use Uncontended::Sys::Run       qw(try_run);
+use Uncontended::Sys::Scratch;
 
-our @EXPORT_OK = qw(tmp script compare_command compare results leftovers);
+our @EXPORT_OK =
+  qw(tmp script compare_command compare resume results leftovers
+  works refused report their_server eventually);
 
 my $tmp = File::Temp->newdir(DIR => '/tmp');
 my $count = 0;
@@ -58,12 +64,71 @@ sub compare_command (@options)
 }
 
 # Returns { status, text, dir }.
-sub compare ($options, %env)
+sub outcome ($dir, $command, %env)
 {
-	my ($dir, $command) = compare_command(@$options);
 	my (undef, $out, $err) = try_run($command, env => \%env);
 
 	return { status => $? >> 8, text => $out . $err, dir => $dir };
+}
+
+sub compare ($options, %env)
+{
+	return outcome(compare_command(@$options), %env);
+}
+
+sub resume ($dir, $options = [], %env)
+{
+	return outcome($dir,
+		[ $^X, root() . '/scripts/compare', '--resume', $dir, @$options ],
+		%env);
+}
+
+# These two take options, or the outcome of a run, and return the outcome.
+sub works ($run, $name)
+{
+	local $Test::Builder::Level =
+	  $Test::Builder::Level + 1;    ## no critic (ProhibitPackageVars)
+
+	$run = compare($run) if ref $run eq 'ARRAY';
+	ok($run->{status} == 0 && $run->{text} !~ / line \d+\.$/m, $name)
+	  or diag $run->{text};
+	return $run;
+}
+
+sub refused ($run, $cause, $name)
+{
+	local $Test::Builder::Level =
+	  $Test::Builder::Level + 1;    ## no critic (ProhibitPackageVars)
+
+	$run = compare($run) if ref $run eq 'ARRAY';
+	like("$run->{status}\n$run->{text}",
+		qr/\A2\n(?=.*^hint: ).*^error: .*$cause/ms, $name);
+	return $run;
+}
+
+# A run's text report, on one line.
+sub report ($run)
+{
+	return (read_if_there("$run->{dir}/results.txt") // '') =~ s/\s+/ /gr;
+}
+
+# A server that is not the comparison's own.
+sub their_server ($name, @settings)
+{
+	return Uncontended::Server::Cluster->new(
+		name => $name,
+		prefix => $ENV{STOCK_PREFIX},
+		scratch => Uncontended::Sys::Scratch->new)->start(@settings);
+}
+
+sub eventually ($test)
+{
+	for (1 .. 6000)
+	{
+		return 1 if $test->();
+		sleep 0.02;
+	}
+	return 0;
 }
 
 sub results ($dir)

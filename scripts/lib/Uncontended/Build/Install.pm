@@ -8,10 +8,11 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Find                  qw(find);
-use Uncontended::Sys::Command   qw(fail);
-use Uncontended::Sys::Files     qw(make_dir read_file write_file);
-use Uncontended::Stack::Project qw(root);
+use File::Find                      qw(find);
+use Uncontended::Server::FlushDelay qw(build_library);
+use Uncontended::Sys::Command       qw(fail);
+use Uncontended::Sys::Files         qw(make_dir read_file write_file);
+use Uncontended::Stack::Project     qw(root);
 
 our @EXPORT_OK = qw(install_server);
 
@@ -69,6 +70,7 @@ sub install_server ($from, $prefix)
 	copy_tree($from, $prefix);
 	copy_tree(root() . "/scripts/$_", "$prefix/$tool/$_")
 	  for qw(compare lib workloads);
+	build_library(make_dir("$prefix/$tool/c") . '/flush-delay.so');
 	link_to("../$tool/compare", "$prefix/bin/pgbench-compare");
 	say "Installed in $prefix";
 	return;

@@ -13,30 +13,37 @@ use Uncontended::Compare::Measure       qw(measure);
 use Uncontended::Compare::Plan          qw(make_plan);
 use Uncontended::Compare::Report::Csv   qw(csv_report);
 use Uncontended::Compare::Report::Html  qw(html_report);
-use Uncontended::Compare::Report::Table qw(cell_label text_report);
+use Uncontended::Compare::Report::Table qw(text_report);
+use Uncontended::Compare::Report::Words qw(cell_label);
 use Uncontended::Compare::Results;
-use Uncontended::Sys::Command qw(fail);
-use Uncontended::Sys::Files   qw(write_file);
-use Uncontended::Sys::Options qw(number);
+use Uncontended::Compare::Summary qw(is_judged);
+use Uncontended::Sys::Command     qw(fail);
+use Uncontended::Sys::Files       qw(write_file);
+use Uncontended::Sys::Options     qw(number path);
 
 our @EXPORT_OK = qw(run_comparison);
 
 sub open_results ($options)
 {
-	if (defined $options->{resume})
-	{
-		my ($other) =
-		  grep { !/\A(?:resume|fail-below)\z/ } sort keys %$options;
-
-		fail(
-			"--$other cannot be changed on --resume",
-			'Leave it out, or start a new comparison.') if $other;
-		return Uncontended::Compare::Results->load($options->{resume});
-	}
 	return Uncontended::Compare::Results->create(
-		$options->{out}
-		  // strftime('pgbench-compare-%Y%m%d-%H%M%S', localtime),
-		make_plan($options));
+		path(
+			'out',
+			$options->{out}
+			  // strftime('pgbench-compare-%Y%m%d-%H%M%S', localtime)),
+		make_plan($options)) unless defined $options->{resume};
+
+	my ($other) =
+	  grep { !/\A(?:resume|rounds|fail-below)\z/ } sort keys %$options;
+
+	fail(
+		"--$other cannot be changed on --resume",
+		'Leave it out, or start a new comparison.') if $other;
+	my $results = Uncontended::Compare::Results->resume(
+		path('resume', $options->{resume}));
+
+	$results->add_rounds(number('rounds', $options->{rounds}, 1, 1))
+	  if defined $options->{rounds};
+	return $results;
 }
 
 sub write_reports ($results)
@@ -58,19 +65,18 @@ sub run_comparison ($options)
 	my $error = $@;
 
 	print "\n";
-	write_reports($results) if $results->has_begun;
-	if (!$finished)
-	{
-		$error .=
-		  'The runs so far are saved; to go on, use --resume '
-		  . $results->dir . "\n"
-		  if $results->has_begun;
-		die $error;
-	}
+	die $error if !$finished && !$results->is_open;
+	write_reports($results);
+	die $error, 'The runs so far are saved; to go on, use --resume ',
+	  $results->dir, "\n"
+	  unless $finished;
+
 	print text_report($results, 0);
 	say "\nLatencies, CPU, waits and charts are in ", $results->dir;
 
-	my @below = grep { $_->{summary}{high} < $floor } $results->cells;
+	my @below =
+	  grep { is_judged($_->{summary}) && $_->{summary}{high} < $floor }
+	  $results->cells;
 	say "Clearly below $floor: ", cell_label($_) for @below;
 	return @below ? 1 : 0;
 }

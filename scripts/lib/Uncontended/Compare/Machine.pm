@@ -8,11 +8,20 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use POSIX                   qw(uname);
-use Uncontended::Sys::Files qw(decode_bytes read_if_there sha256_file);
-use Uncontended::Sys::Run   qw(cpu_count try_run);
+use List::Util                      qw(uniq);
+use POSIX                           qw(uname);
+use Uncontended::Server::Config     qw(read_config);
+use Uncontended::Server::FlushDelay qw(flush_ms);
+use Uncontended::Sys::Command       qw(fail);
+use Uncontended::Sys::Cpu           qw(cpu_count);
+use Uncontended::Sys::Files   qw(decode_bytes read_if_there sha256_file);
+use Uncontended::Sys::Run     qw(try_run);
+use Uncontended::Sys::Secrets qw(holds_secret);
 
-our @EXPORT_OK = qw(describe_machine describe_sides);
+our @EXPORT_OK = qw(describe_machine describe_sides describe_cell);
+
+# Settings whose values may hold a secret, and are never shown.
+my $hidden = qr/conninfo|command|password|passphrase|secret|token|key/i;
 
 sub output_of (@command)
 {
@@ -29,7 +38,8 @@ sub file_system ($dir)
 	  : 'unknown';
 }
 
-sub describe_machine ($plan)
+# $folders has the { data_dir } and the { wal_dir }, if there are any.
+sub describe_machine ($folders)
 {
 	my ($cpu) =
 	  (read_if_there('/proc/cpuinfo') // '') =~ /^model name\s*: (.*)/m;
@@ -41,8 +51,8 @@ sub describe_machine ($plan)
 		cpus => 0 + cpu_count(),
 		memory_gb => $kb && int($kb / 1024**2 + 0.5),
 		kernel => join(' ', (uname)[ 0, 2, 4 ]),
-		data_on => scalar file_system($plan->{data_dir}),
-		wal_on => scalar file_system($plan->{wal_dir}),
+		data_on => scalar file_system($folders->{data_dir}),
+		wal_on => scalar file_system($folders->{wal_dir}),
 	};
 }
 
@@ -58,6 +68,28 @@ sub describe_build ($prefix)
 			grep { -f } map { "$prefix/bin/$_" } qw(postgres pgbench)));
 }
 
+sub shown (%settings)
+{
+	return map {
+		$_ => /$hidden/ || holds_secret($settings{$_})
+		  ? '***'
+		  : $settings{$_}
+	} keys %settings;
+}
+
+sub settings_in_force ($server)
+{
+	my $all = decode_bytes(
+		$server->admin->sql(
+			q{SELECT coalesce(json_object_agg(name, current_setting(name)), '{}')
+		  FROM pg_settings
+		  WHERE name IN ('fsync', 'synchronous_commit', 'debug_assertions', 'max_connections')
+		     OR source IN ('configuration file', 'command line') AND name !~ 'socket|conninfo|command|_file$'}
+		));
+
+	return { shown(%$all) };
+}
+
 sub describe_sides ($rig)
 {
 	my %sides;
@@ -68,14 +100,8 @@ sub describe_sides ($rig)
 		my $prefix = $rig->{plan}{$side}{prefix};
 
 		$sides{$side} = {
-			version => $server->sql('SELECT version()'),
-			settings => decode_bytes(
-				$server->sql(
-					q{SELECT coalesce(json_object_agg(name, current_setting(name)), '{}')
-					  FROM pg_settings
-					  WHERE name IN ('fsync', 'synchronous_commit', 'debug_assertions')
-					     OR source = 'configuration file' AND name !~ 'socket|conninfo|command'}
-				)),
+			version => $server->admin->sql('SELECT version()'),
+			settings => settings_in_force($server),
 			$prefix ? describe_build($prefix) : (),
 		};
 		say
@@ -83,6 +109,68 @@ sub describe_sides ($rig)
 		  if $sides{$side}{settings}{debug_assertions} eq 'on';
 	}
 	return \%sides;
+}
+
+sub settings_note ($title, %settings)
+{
+	my %shown = shown(%settings) or return;
+
+	return "$title: " . join ', ', map { "$_=$shown{$_}" } sort keys %shown;
+}
+
+sub server_notes ($rig, $side, $cell)
+{
+	my ($server, $data) = ($rig->server($side), $rig->data($side));
+	my @notes =
+	  $data && !$data->is_put_back
+	  ? 'what a script writes is not put back between runs; a FILE.reset.sql can do that'
+	  : ();
+
+	push @notes,
+	  "the $server->{name} side is reached through a pooler in $server->{pool_mode} mode"
+	  if $server->{pool_mode};
+	return @notes unless $server->is_ours;
+
+	my %overridden =
+	  $server->overridden(%{ $rig->settings_of($side, $cell->{settings}) });
+	my %altered = map { @$_{qw(name value)} }
+	  read_config("$server->{data}/postgresql.auto.conf");
+
+	delete @altered{ keys %overridden };
+	return @notes, settings_note('set by ALTER SYSTEM', %altered),
+	  settings_note('overridden, and so not in force', %overridden);
+}
+
+sub describe_wal ($rig)
+{
+	my $delay = $rig->{workload}{flush_delay};
+	my %ms = map { $_ => flush_ms($rig->server($_)) }
+	  grep { $rig->server($_)->is_ours } qw(base test);
+
+	for my $side (grep { $delay && $ms{$_} < 0.9 * $delay } sort keys %ms)
+	{
+		fail(
+			"a flush on the $side side takes $ms{$side} ms, in spite of the delay of $delay ms",
+			'Leave fsync on, and let TMPDIR be a folder from which programs may run; or give --flush-delay 0.'
+		);
+	}
+	return {
+		on => scalar file_system($rig->{wal_dir}),
+		flush_ms => \%ms,
+		$delay ? (delay_ms => $delay) : ()
+	};
+}
+
+# What a cell ran under that its plan does not say: { notes, wal }.
+sub describe_cell ($rig, $cell)
+{
+	return {
+		notes => [
+			uniq $rig->{setup}->notes,
+			map { server_notes($rig, $_, $cell) } qw(base test)
+		],
+		$rig->{wal_dir} ? (wal => describe_wal($rig)) : (),
+	};
 }
 
 1;

@@ -1,7 +1,10 @@
 package Uncontended::Compare::Results;
 
-# A comparison's folder, and results.json in it; docs/measuring.md gives the
-# format.  It is saved after every run, so it also is what --resume reads.
+# A comparison's folder; docs/measuring.md gives the format.
+#
+# A round is saved by adding a line to runs.jsonl.  results.json takes those
+# lines in when they are as many as the rounds that it has, and at the end, so
+# that saving does not get dearer as the runs add up.
 
 use v5.26;
 use strict;
@@ -9,52 +12,145 @@ use warnings;
 use experimental 'signatures';
 
 use JSON::PP;
-use List::Util                  qw(first sum);
-use POSIX                       qw(strftime);
-use Uncontended::Sys::Command   qw(fail);
-use Uncontended::Sys::Files     qw(decode_bytes read_text write_file);
-use Uncontended::Compare::Stats qw(geometric_mean percentile verdict);
-use Uncontended::Compare::Pairs qw(compare_values);
+use List::Util                    qw(first max sum0);
+use POSIX                         qw(strftime);
+use Storable                      qw(dclone);
+use Uncontended::Compare::Schema  qw(fault_in_entry fault_in_results);
+use Uncontended::Compare::Summary qw(summarize);
 use Uncontended::Compare::Workload;
+use Uncontended::Sys::Command qw(fail uninterrupted);
+use Uncontended::Sys::Files
+  qw(append_file decode_bytes make_dir names_in read_if_there read_text try_lock write_file);
 
-my $format = 1;
+my $format = 2;
+my @facts = qw(size waits wal notes);
 
 # Names and scripts are bytes to us and pass through as they are.
-my $json = JSON::PP->new->canonical->pretty->convert_blessed->latin1;
+sub encoder ()
+{
+	return JSON::PP->new->canonical->convert_blessed->latin1;
+}
+
+sub lock_folder ($dir)
+{
+	return try_lock($dir) // fail(
+		"another comparison is writing to $dir",
+		'Wait for it, or name another --out.');
+}
 
 sub create ($class, $dir, $plan, $cells)
 {
-	if (opendir my $list, $dir)
-	{
-		fail(
-			"$dir is not empty",
-			'Name another --out, or go on with an earlier comparison with --resume.'
-		) if grep { !/\A\.\.?\z/ } readdir $list;
-	}
+	my $is_new = !-e $dir;
+	my $lock = lock_folder(make_dir($dir));
+
+	fail(
+		"$dir is not empty",
+		'Name another --out, or go on with an earlier comparison with --resume.'
+	) if names_in($dir);
 	return bless {
 		dir => $dir,
+		lock => $lock,
+		is_new => $is_new,
 		data => { format => $format, plan => $plan, cells => $cells }
 	}, $class;
 }
 
+sub damaged ($file, $fault)
+{
+	return fail("$file: $fault",
+		'Undo the change to it, or start a new comparison.');
+}
+
+sub parse ($file, $text)
+{
+	my $data = eval { decode_bytes($text) };
+	my ($offset) = $@ =~ /at character offset (\d+)/;
+
+	damaged($file,
+		'this is not JSON, at line '
+		  . (1 + substr($text, 0, $offset // 0) =~ tr/\n//))
+	  if $@;
+	return $data;
+}
+
+# For reading.
 sub load ($class, $dir)
 {
 	my $file = "$dir/results.json";
 
 	fail("there is no $file", 'Name the --out folder of a comparison.')
 	  unless -f $file;
-	my $text = read_text($file);
-	my $data = eval { decode_bytes($text) };
+	my $data = parse($file, read_text($file));
 
-	fail("$file is not the results of a comparison", 'Start a new one.')
-	  unless ref $data eq 'HASH' && ($data->{format} // '') =~ /\A\d+\z/;
+	damaged($file,
+		'format is not a whole number, so these are not the results of a comparison'
+	) unless ref $data eq 'HASH' && ($data->{format} // '') =~ /\A\d+\z/;
 	fail(
 		"$file has format $data->{format}, and this version reads up to $format",
 		'Use the version that wrote it, or a later one.'
 	) if $data->{format} > $format;
+	damaged($file, $_) for fault_in_results($data) // ();
+
+	my $self = bless { dir => $dir, data => $data }, $class;
+
+	# Format 1 knew only cold sessions, and could end with half a pair.
+	$data->{format} = $format;
+	$data->{plan}{sessions} //= 'cold';
 	$_ = Uncontended::Compare::Workload->new(%$_)
 	  for @{ $data->{plan}{workloads} };
-	return bless { dir => $dir, data => $data }, $class;
+	pop @$_ for grep { @$_ % 2 } map { $_->{runs} } $self->cells;
+	$self->read_journal;
+	$_->{summary} //= summarize(@{ $_->{runs} })
+	  for grep { $self->is_complete($_) } $self->cells;
+	return $self;
+}
+
+# For going on.  Cells with no runs get the user's files as they are now.
+sub resume ($class, $dir)
+{
+	my $lock = -d $dir && lock_folder($dir);
+	my $self = $class->load($dir);
+
+	$self->{lock} = $lock;
+	$self->reread($_) for @{ [ @{ $self->plan->{workloads} } ] };
+	return $self;
+}
+
+sub reread ($self, $old)
+{
+	my $workloads = $self->plan->{workloads};
+	my @cells = grep { $self->workload($_) == $old } $self->cells;
+	my @fresh = grep { !@{ $_->{runs} } } @cells or return;
+	my $new = dclone($old)->read_files->check;
+
+	return if encoder->encode($new) eq encoder->encode($old);
+	return %$old = %$new if @fresh == @cells;
+
+	$new->{revision} = 1 + max map { $_->{revision} // 0 } @$workloads;
+	$_->{revision} = $new->{revision} for @fresh;
+	push @$workloads, $new;
+	return;
+}
+
+# A last line without its end was cut short, and is no round.
+sub read_journal ($self)
+{
+	my $file = "$self->{dir}/runs.jsonl";
+
+	for my $line ((read_if_there($file) // '') =~ /(.+)\n/g)
+	{
+		my $entry = parse($file, $line);
+
+		damaged($file, $_) for fault_in_entry($entry) // ();
+		my $cell = $self->{data}{cells}[ $entry->{cell} ]
+		  // damaged($file, 'entry.cell is not in results.json');
+		my @runs = @{ $entry->{runs} };
+
+		next if @runs != 2 || $runs[0]{round} != @{ $cell->{runs} } / 2 + 1;
+		%$cell = (%$cell, %{ $entry->{facts} });
+		push @{ $cell->{runs} }, @runs;
+	}
+	return;
 }
 
 sub dir ($self)
@@ -84,8 +180,12 @@ sub cells ($self)
 
 sub workload ($self, $cell)
 {
-	return
-	  first { $_->{name} eq $cell->{workload} } @{ $self->plan->{workloads} };
+	return first
+	{
+		$_->{name} eq $cell->{workload}
+		  && ($_->{revision} // 0) ==
+		  ($cell->{revision} // 0)
+	} @{ $self->plan->{workloads} };
 }
 
 sub is_complete ($self, $cell)
@@ -93,16 +193,25 @@ sub is_complete ($self, $cell)
 	return @{ $cell->{runs} } == 2 * $self->plan->{rounds};
 }
 
-sub has_begun ($self)
+# Whether this process has begun to measure, and so to write.
+sub is_open ($self)
 {
-	return defined $self->{data}{started};
+	return $self->{is_open};
+}
+
+sub add_rounds ($self, $count)
+{
+	$self->plan->{rounds} += $count;
+	push @{ $self->plan->{added_rounds} }, $count;
+	delete $_->{summary} for $self->cells;
+	return;
 }
 
 sub begin ($self, $machine, $sides)
 {
 	my $data = $self->{data};
 
-	for my $side ($self->has_begun ? qw(base test) : ())
+	for my $side ($data->{started} ? qw(base test) : ())
 	{
 		my ($then, $now) = map { "$_->{version} " . ($_->{sha256} // '') }
 		  $data->{sides}{$side}, $sides->{$side};
@@ -115,62 +224,62 @@ sub begin ($self, $machine, $sides)
 	$data->{started} //= strftime('%FT%TZ', gmtime);
 	$data->{machine} //= $machine;
 	$data->{sides}   //= $sides;
-	$self->save;
+	$self->save unless $self->{is_open}++;
 	return;
 }
 
 sub save ($self)
 {
-	write_file("$self->{dir}/results.json", $json->encode($self->{data}));
+	uninterrupted(
+		sub () {
+			write_file("$self->{dir}/results.json",
+				encoder->pretty->encode($self->{data}));
+			unlink "$self->{dir}/runs.jsonl";
+		});
+	$self->{until_save} =
+	  max(1, sum0(map { scalar @{ $_->{runs} } } $self->cells) / 2);
 	return;
 }
 
-sub add_run ($self, $cell, $run)
+# What a cell was measured under, which is saved with its next round.
+sub describe ($self, $cell, $facts)
 {
-	my @cells = $self->cells;
-	my $number = 1 + first { $cells[$_] == $cell } keys @cells;
+	%$cell = (%$cell, %$facts);
+	return;
+}
+
+sub add_round ($self, $cell, @runs)
+{
+	my $cells = $self->{data}{cells};
+	my $index = first { $cells->[$_] == $cell } keys @$cells;
 
 	write_file(
-		"$self->{dir}/raw/cell$number-round$run->{round}-$run->{side}.txt",
-		delete $run->{output});
-	push @{ $cell->{runs} }, $run;
+		"$self->{dir}/raw/cell"
+		  . ($index + 1)
+		  . "-round$_->{round}-$_->{side}.txt",
+		delete $_->{output}) for @runs;
+	append_file(
+		"$self->{dir}/runs.jsonl",
+		encoder->encode(
+			{
+				cell => $index,
+				facts => { %$cell{ grep { $cell->{$_} } @facts } },
+				runs => \@runs
+			})
+		  . "\n");
+	push @{ $cell->{runs} }, @runs;
 	$cell->{summary} = summarize(@{ $cell->{runs} })
 	  if $self->is_complete($cell);
-	$self->save;
+	$self->save if --$self->{until_save} <= 0;
 	return;
 }
 
-sub summarize_side (@runs)
+# A comparison that never began leaves no folder of its making.
+sub DESTROY ($self)
 {
-	my $all = sub ($key) {
-		return grep { defined } map { $_->{$key} } @runs;
-	};
-	my $transactions = sum($all->('transactions'));
-	my %side = (tps => geometric_mean($all->('tps')));
-
-	$side{$_} = percentile(50, $all->($_))
-	  for grep { $all->($_) } qw(p50_ms p99_ms);
-	$side{"${_}_cpu_us"} = 1e6 * sum($all->("${_}_cpu_s")) / $transactions
-	  for grep { $all->("${_}_cpu_s") == @runs } qw(server driver);
-	$side{wal_mb_per_s} =
-	  sum($all->('wal_bytes')) / $transactions * $side{tps} / 1024**2;
-	return \%side;
-}
-
-sub summarize (@runs)
-{
-	my @base = grep { $_->{side} eq 'base' } @runs;
-	my @test = grep { $_->{side} eq 'test' } @runs;
-	my $ratio =
-	  compare_values([ map { $_->{tps} } @base ],
-		[ map { $_->{tps} } @test ]);
-
-	return {
-		%$ratio,
-		verdict => verdict($ratio),
-		base => summarize_side(@base),
-		test => summarize_side(@test),
-	};
+	local $! = 0;
+	rmdir $self->{dir} if $self->{is_new};
+	return;
 }
 
 1;

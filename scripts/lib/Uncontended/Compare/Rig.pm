@@ -1,49 +1,74 @@
 package Uncontended::Compare::Rig;
 
-# The two sides of a comparison: for each, a server and a driver.
+# The two sides for one workload: for each, a server with its data, and a driver.
 
 use v5.26;
 use strict;
 use warnings;
 use experimental 'signatures';
 
-use File::Basename              qw(dirname);
-use List::Util                  qw(max uniq);
-use Uncontended::Compare::Stats qw(percentile);
+use File::Basename qw(dirname);
+use List::Util     qw(all max uniq);
+use Uncontended::Compare::Data;
+use Uncontended::Compare::Guest
+  qw(check_capacity check_writes give_settings visit);
+use Uncontended::Compare::Pairs qw(in_turn);
+use Uncontended::Compare::Plan  qw(has_one_server);
+use Uncontended::Compare::Room  qw(WAL_POOL check_open_files choose_folders);
+use Uncontended::Compare::SetUp;
+use Uncontended::Server::Beside;
 use Uncontended::Server::Cluster;
-use Uncontended::Sys::Command qw(fail);
+use Uncontended::Server::FlushDelay qw(delay_flushes);
 use Uncontended::Server::Pgbench;
-use Uncontended::Sys::Run qw(find_program run);
-use Uncontended::Sys::Scratch;
-use Uncontended::Server::Running;
 use Uncontended::Server::Sysbench;
+use Uncontended::Sys::Command qw(fail);
+use Uncontended::Sys::Run     qw(find_program);
+use Uncontended::Sys::Scratch;
 
-my $MB = 1024 * 1024;
+my @defaults = (
+	shared_buffers => '512MB',
+	min_wal_size => WAL_POOL / 1024**2 . 'MB',
+	max_wal_size => '8GB',
+	checkpoint_timeout => '1h',
+	autovacuum => 'off');
 
-# The most WAL that one run may write.  Our clusters keep a little more than
-# this in recycled segments, because a new segment is several times slower to
-# fill, and the faster side of a timed run would meet more of them.
-sub WAL_BUDGET () { return 1024 * $MB }
-my $wal_pool = 1200 * $MB;
+sub server_sides ($plan)
+{
+	return has_one_server($plan) ? 'base' : qw(base test);
+}
 
-# The connection variables that the user set, before they are cleared.
-my %credentials =
-  map { $_ => $ENV{$_} } grep { /\APG(?:PASS|SSL|SERVICEFILE)/ } keys %ENV;
+# What can be known to fail before anything is started.  Returns the folders
+# for the data and the WAL, if a side is ours.
+sub check ($plan, $workload, $clients)
+{
+	my @ours = grep { $plan->{$_}{prefix} } server_sides($plan);
 
-sub new ($class, $plan, $cells)
+	check_open_files(max($clients, 2 * $workload->sessions_beside));
+	check_writes($_, $workload)
+	  for grep { !$plan->{$_}{prefix} && !$plan->{allow_writes} }
+	  server_sides($plan);
+	return @ours ? choose_folders($plan, $workload, scalar @ours) : ();
+}
+
+# $clients is the most that any cell will have.
+sub new ($class, $plan, $workload, $clients)
 {
 	my $self = bless {
 		plan => $plan,
-		most_clients => max(map { $_->{clients} } @$cells),
+		workload => $workload,
+		sessions => $clients + $workload->sessions_beside,
 		scratch => Uncontended::Sys::Scratch->new,
 	}, $class;
-	my $one_server = $plan->{vary} =~ /\A(?:pgbench|sysbench)\z/;
-	my @sides = $one_server ? 'base' : qw(base test);
 
-	$self->check_open_files;
+	@$self{qw(data_dir wal_dir)} = check($plan, $workload, $clients);
+	$self->{$_} = Uncontended::Sys::Scratch->new($self->{"${_}_dir"})
+	  for $self->{data_dir} ? qw(wal data) : ();
 	$self->choose_drivers;
-	$self->make_room(scalar grep { $plan->{$_}{prefix} } @sides);
-	$self->{servers}{$_} = $self->open_server($_) for @sides;
+	$self->{setup} = Uncontended::Compare::SetUp->new(
+		$plan, $workload,
+		$plan->{base}{prefix} // $self->{client},
+		$self->{data} // $self->{scratch});
+	$self->{servers}{$_} = $self->open_server($_) for server_sides($plan);
 	$self->{servers}{test} //= $self->{servers}{base};
 	return $self;
 }
@@ -58,16 +83,15 @@ sub servers ($self)
 	return uniq map { $self->server($_) } qw(base test);
 }
 
-sub check_open_files ($self)
+sub driver ($self, $side)
 {
-	my $limit = run([ 'sh', '-c', 'ulimit -Hn' ]) =~ s/\s+//r;
-	my $needed = $self->{most_clients} + 50;
+	return $self->{drivers}{$side};
+}
 
-	fail(
-		"$self->{most_clients} clients need $needed open files, and the limit is $limit",
-		'Raise the hard limit ("ulimit -Hn"), or use fewer clients.'
-	) if $limit =~ /\A\d+\z/ && $limit < $needed;
-	return;
+# Nothing for a server that we only read.
+sub data ($self, $side)
+{
+	return $self->{states}{ $self->server($side)->{name} };
 }
 
 sub choose_drivers ($self)
@@ -89,78 +113,39 @@ sub choose_drivers ($self)
 			$plan->{vary} eq 'server' ? $client : $plan->{test}{prefix},
 			$plan->{scale})
 	};
-	return;
-}
-
-# Choose folders with space for this many clusters.  WAL goes on tmpfs if it
-# fits there, so that the disk's speed does not hide the server's.
-sub make_room ($self, $clusters)
-{
-	my $plan = $self->{plan};
-	my $wal = $clusters * ($wal_pool + 200 * $MB);
-	my $data = $clusters * ($plan->{scale} * 20 + 200) * $MB;
-
-	return unless $clusters;
-	$plan->{data_dir} //= '/var/tmp';
-	$plan->{wal_dir} //=
-	  Uncontended::Sys::Scratch::free_space('/dev/shm') > 2 * $wal
-	  ? '/dev/shm'
-	  : $plan->{data_dir};
-
-	my %needed = ($plan->{data_dir} => $data);
-	$needed{ $plan->{wal_dir} } += $wal;
-	for my $dir (sort keys %needed)
-	{
-		my $free = Uncontended::Sys::Scratch::free_space($dir);
-
-		fail(
-			sprintf(
-				'%s has %d MB free, and the clusters need %d MB',
-				$dir,
-				$free / $MB,
-				$needed{$dir} / $MB),
-			'Name another folder with --data-dir or --wal-dir.'
-		) if $free < $needed{$dir};
-	}
-	$self->{$_} = Uncontended::Sys::Scratch->new($plan->{"${_}_dir"})
-	  for qw(wal data);
+	$_->check_version($self->{workload}) for values %{ $self->{drivers} };
 	return;
 }
 
 sub open_server ($self, $side)
 {
-	my $plan = $self->{plan};
+	my ($plan, $workload) = @$self{qw(plan workload)};
 
-	return Uncontended::Server::Cluster->new(
+	if (!$plan->{$side}{prefix})
+	{
+		my $server = visit($plan, $side, $workload, $self->{client});
+
+		check_capacity($server, $self->{sessions}, $self->driver('base'),
+			$self->{scratch});
+		return $server;
+	}
+	my $cluster = Uncontended::Server::Cluster->new(
 		name => $side,
 		prefix => $plan->{$side}{prefix},
 		scratch => $self->{data},
 		wal => $self->{wal},
-		sockets => $self->{scratch}) if $plan->{$side}{prefix};
+		sockets => $self->{scratch},
+		superuser => $self->{setup}->superuser,
+		origin => $plan->{from},
+		config => $plan->{config},
+		defaults => \@defaults);
 
-	for my $workload (@{ $plan->{workloads} })
-	{
-		fail(
-			"workload $workload->{name} would change the $side server, which is not ours",
-			'Add --allow-writes if that database may be overwritten.')
-		  if ($workload->{writes} || $workload->{setup})
-		  && !$plan->{allow_writes};
-	}
+	delay_flushes($cluster, $workload->{flush_delay}, $self->{scratch})
+	  if $workload->{flush_delay};
 
-	my $server = Uncontended::Server::Running->new(
-		prefix => $self->{client},
-		conninfo => $plan->{$side}{conninfo},
-		env => {%credentials});
-	my $free = $server->sql(
-		q{SELECT current_setting('max_connections')::int - count(*)
-		         - current_setting('superuser_reserved_connections')::int
-		  FROM pg_stat_activity WHERE backend_type = 'client backend'});
-
-	fail(
-		"the $side server has $free free connections, and we need $self->{most_clients}",
-		'Raise its max_connections, or use fewer clients.'
-	) if $free < $self->{most_clients};
-	return $server;
+	# Until the set-up has chosen one, this is the database that is sure to exist.
+	$cluster->{database} = 'template1';
+	return $cluster;
 }
 
 sub may_write ($self, $server)
@@ -168,116 +153,151 @@ sub may_write ($self, $server)
 	return $server->is_ours || $self->{plan}{allow_writes};
 }
 
-sub cluster_defaults ($self)
+sub settings_of ($self, $side, $settings)
 {
-	return (
-		max_connections => max(100, $self->{most_clients} + 20),
-		shared_buffers => '512MB',
-		min_wal_size => $wal_pool / $MB . 'MB',
-		max_wal_size => '8GB',
-		checkpoint_timeout => '1h',
-		autovacuum => 'off');
+	return { %$settings, %{ $self->{plan}{$side}{settings} } };
 }
 
-# Bring both servers to these settings.  Someone else's server only gets them
-# for our own sessions.
+# Bring both servers to these settings.
 sub configure ($self, $settings)
 {
-	for my $side (qw(test base))
-	{
-		my $server = $self->server($side);
-		my %wanted = (%$settings, %{ $self->{plan}{$side}{settings} });
+	my $workload = $self->{workload};
 
-		$wanted{default_transaction_read_only} = 'on'
-		  unless $self->may_write($server);
-		if ($server->is_ours)
+	for my $side (reverse server_sides($self->{plan}))
+	{
+		my ($server, $wanted) =
+		  ($self->server($side), $self->settings_of($side, $settings));
+
+		if (!$server->is_ours)
 		{
-			$server->start($self->cluster_defaults,
-				%wanted{ sort keys %wanted });
+			give_settings($server, $wanted, !$self->may_write($server),
+				$workload);
 			next;
 		}
-		$server->{env}{PGOPTIONS} = join ' ',
-		  map { "-c $_=" . $wanted{$_} =~ s/([\\\s])/\\$1/gr }
-		  sort keys %wanted;
+		my ($theirs) = reverse map { $_->{value} =~ /\A(\d+)\z/ }
+		  grep { $_->{name} eq 'max_connections' }
+		  @{ $server->{users_settings} // [] };
+		my $needed = $self->{sessions} + 20;
 
-		# libpq drops PGOPTIONS if a connection string or service has its own.
-		$server->{env}{PGOPTIONS} .= ' -c pgbench_compare.options=on';
-		fail(
-			"the $side server's connection has its own \"options\", which hide ours",
-			'Take them out, and give them with --set or --set-' . "$side.")
-		  unless $server->sql(
-			"SELECT current_setting('pgbench_compare.options', true)");
+		$server->start(
+			$needed > ($theirs // 100) ? (max_connections => $needed) : (),
+			%$wanted{ sort keys %$wanted },
+			$workload->{flush_delay} ? (wal_sync_method => 'fdatasync') : ());
 	}
 	return;
 }
 
-sub set_up ($self, $workload)
+# pgbench's tables, where we did not make them, set the scale.
+sub check_scales ($self)
 {
-	for my $side (qw(base test))
-	{
-		my $server = $self->server($side);
+	my $plan = $self->{plan};
+	my ($base, $test) = map {
+		my ($ok, $count) = $self->server($_)
+		  ->admin->try_sql('SELECT count(*) FROM pgbench_branches');
+		$ok ? 0 + $count : 'none'
+	} qw(base test);
 
-		next unless $self->may_write($server);
-		$self->{drivers}{$side}->create_tables($server, $workload);
-		$server->sql($workload->{setup})
-		  if $workload->{setup} && !$server->{set_up}{ $workload->{setup} }++;
-		$self->settle($side, $workload);
-	}
+	fail(
+		"pgbench's tables have scale $base on the base side and $test on the test side",
+		'Give both the same with "pgbench -i -s", or make --scale match.'
+	) if $base ne $test;
+	$_->{scale} = $base
+	  for $base =~ /\A[1-9]/
+	  && !$plan->{scale_is_given} ? values %{ $self->{drivers} } : ();
 	return;
 }
 
-# Put the data back and write everything out, so that the next run starts from
-# the same state and this server is quiet while the other one works.
-sub settle ($self, $side, $workload)
+sub set_up ($self)
 {
-	my $server = $self->server($side);
+	my ($workload, $setup) = @$self{qw(workload setup)};
+	my @writable = grep { $self->may_write($_) } $self->servers;
 
-	$server->sql(($workload->{reset} // '') . "\n; CHECKPOINT")
-	  if $self->may_write($server);
+	$setup->load($_, $self->driver('base')) for @writable;
+	$self->driver('test')->create_tables($_, $workload)
+	  for $self->{plan}{vary} eq 'sysbench' ? @writable : ();
+	$self->check_scales if $workload->{tables};
+	$setup->share_statistics($self->servers);
+	$self->{states}{ $_->{name} } = Uncontended::Compare::Data->new(
+		$_, $workload,
+		scale => $self->driver('base')->{scale},
+		%{ $workload->{defines} // {} }) for @writable;
+	return;
+}
+
+sub warm_buffers ($self)
+{
+	my @warm = map { $_->warm_buffers } values %{ $self->{states} };
+
+	return $self->{can_renew} = @warm == $self->servers && all { $_ } @warm;
+}
+
+# A server keeps its luck with memory for as long as it runs.  Start both anew,
+# if their buffers can be filled again.
+sub renew ($self, $number)
+{
+	return unless $self->{can_renew};
+	$_->stop    for $self->servers;
+	$_->restart for in_turn($number, $self->servers);
+	$_->{unwritten} = 0 for values %{ $self->{states} };
+	$self->warm_buffers;
 	return;
 }
 
 # Give our clusters their recycled segments.  False if none lacked them.
 sub fill_wal_pools ($self)
 {
-	my @lacking = grep { $_->is_ours && !$_->{has_pool}++ } $self->servers;
+	my @lacking = map { $_->admin }
+	  grep { $_->is_ours && !$_->{has_pool}++ } $self->servers;
 
 	# Segments take turns.  The memory that a machine hands out first can be
 	# slower than the rest, and must not all go to one side.
-	for my $turn (1 .. $wal_pool / (16 * $MB))
+	for my $turn (1 .. WAL_POOL / (16 * 1024**2))
 	{
 		$_->sql(
 			q{SELECT pg_logical_emit_message(true, '', ''), pg_switch_wal()})
-		  for $turn % 2 ? @lacking : reverse @lacking;
+		  for in_turn($turn, @lacking);
 	}
 	$_->sql('CHECKPOINT') for @lacking;
 	return scalar @lacking;
 }
 
-# One run on one side; see Uncontended::Server::Pgbench::drive.  Adds the WAL written
-# and, where we can know it, the server's CPU time.
-sub drive ($self, $side, $workload, $clients, $size)
+# Make a side ready for a run.  Returns the server's counters.
+sub before_run ($self, $side)
+{
+	my ($server, $workload) = ($self->server($side), $self->{workload});
+
+	$self->{beside}{$side} = [
+		map {
+			Uncontended::Server::Beside->try_open($self->driver('base'),
+				$server, $workload, $_, $self->{scratch}) // fail(
+				"not every session of $_->{name} got to the end of it",
+				'Check that they do not wait for each other, or sleep.')
+		} @{ $workload->{beside} // [] }
+	];
+	$server->admin->sql($workload->{before}) if $workload->{before};
+	return $server->counters;
+}
+
+# Close what was open beside a run and put the data back.  Returns the server's
+# counters from the end of the run.
+sub after_run ($self, $side, $before)
 {
 	my $server = $self->server($side);
-	my $wal_before = $server->wal_position;
-	my $cpu_before = $server->cpu_seconds;
-	my $run = $self->{drivers}{$side}
-	  ->drive($server, $workload, $clients, $size, $self->{scratch});
-	my $cpu_after = $server->cpu_seconds;
-	my @ms = @{ delete $run->{latencies} // [] };
+	my $after = $server->counters;
+	my %used = map { $_ => $after->{$_} - $before->{$_} } qw(wal_bytes xids);
 
-	$run->{"p${_}_ms"} = percentile($_, @ms) for @ms ? (50, 99) : ();
-	$run->{server_cpu_s} = $cpu_after - $cpu_before
-	  if defined $cpu_before && defined $cpu_after;
-	$run->{wal_bytes} = $server->wal_position - $wal_before;
-	$self->settle($side, $workload) if $run->{wal_bytes};
-	return $run;
+	delete $self->{beside}{$side};
+	$self->data($side)
+	  ->put_back(\%used,
+		!$server->is_ours || $self->{plan}{sessions} eq 'cold')
+	  if $self->data($side);
+	return $after;
 }
 
 # Servers first: their WAL and sockets must outlive them.
 sub DESTROY ($self)
 {
-	delete $self->{$_} for qw(servers data wal scratch);
+	delete $self->{$_} for qw(beside states servers data wal scratch);
 	return;
 }
 

@@ -8,9 +8,9 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Temp              ();
-use List::Util              qw(sum0);
-use Uncontended::Sys::Files qw(read_file);
+use List::Util  qw(sum0);
+use Time::HiRes qw(sleep);
+use Uncontended::Sys::Child;
 
 our @EXPORT_OK = qw(sample_waits);
 
@@ -20,26 +20,23 @@ SELECT 'sample ' || coalesce(wait_event_type || ':' || wait_event, 'CPU')
 FROM pg_stat_activity
 WHERE state = 'active' AND pid <> pg_backend_pid()
   AND application_name <> 'psql' AND backend_type = 'client backend'
-\watch interval=0.01 count=COUNT
+  AND wait_event IS DISTINCT FROM 'ClientRead'
+UNION ALL SELECT 'looked'
+\watch 0.01
 END
 
-# Returns { event => share of the samples }.  Sampling ends by itself a while
-# after $seconds, in case we are killed.
-sub sample_waits ($server, $seconds, $work)
+# Returns { event => share of the samples }.
+sub sample_waits ($server, $work)
 {
-	my $samples = File::Temp->new;
-	my $pid =
-	  $server->spawn_sql($sampler =~ s/COUNT/int 100 * ($seconds + 30)/er,
-		$samples);
-	my $ok = eval { $work->(); 1 };
-	my $error = $@;
+	my $admin = $server->admin;
+	my $psql = Uncontended::Sys::Child->new($admin->psql_command({}),
+		$admin->client_env, input => $sampler);
 	my %count;
 
-	kill 'TERM', $pid;
-	waitpid $pid, 0;
-	die $error unless $ok;
+	sleep 0.005 while $psql->is_running && $psql->output !~ /^looked$/m;
+	$work->();
 
-	$count{$_}++ for read_file("$samples") =~ /^sample (.+)$/mg;
+	$count{$_}++ for $psql->output =~ /^sample (.+)\n/mg;
 	my $total = sum0(values %count);
 	return { map { $_ => $count{$_} / $total } keys %count };
 }

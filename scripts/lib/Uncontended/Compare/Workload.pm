@@ -1,106 +1,49 @@
 package Uncontended::Compare::Workload;
 
-# What to run: a built-in workload, or a user's pgbench script.
+# What to run: a built-in workload, a user's pgbench script, or a mix.
 #
 # A workload is plain data, so that it can be saved with the results:
 #   name      as the reports show it
-#   script    a pgbench script's text, or
-#   builtin   the name of one of pgbench's own
+#   script    a pgbench script's text, from { file } if it is a user's, or
+#   builtin   the name of one of pgbench's own, or
+#   mix       several of those, each with its name and weight
 #   protocol  simple, extended or prepared
 #   clients   how many, unless the user says
 #   tables    true if it needs "pgbench -i"
-#   setup     SQL to run once
+#   setups    what to run once: { name, file, text }, a built-in's first
+#   setup     their text, for the record
+#   before    SQL to run before each run, once the sessions beside it are open
 #   reset     SQL that puts the data back after a run
+#   beside    groups of idle sessions: { name, file, script, sessions }
 #   writes    true if it is known to change the database
-#   keeps_changes  true if nothing undoes what it writes
+#   keeps_changes  true if no reset undoes what it writes
+#   settings, flush_delay, wal_on_disk   what it asks of a cluster of ours
+#   defines, rate, latency_limit, max_tries, jobs   as in pgbench
 
 use v5.26;
 use strict;
 use warnings;
 use experimental 'signatures';
 
-use File::Basename            qw(dirname);
-use Uncontended::Sys::Command qw(fail);
-use Uncontended::Sys::Files   qw(read_text);
+use Exporter 'import';
+use File::Basename                qw(basename dirname);
+use List::Util                    qw(any sum0 uniq);
+use Storable                      qw(dclone);
+use Uncontended::Compare::BuiltIn qw(built_in built_in_names);
+use Uncontended::Server::Dump     qw(dump_format);
+use Uncontended::Server::Script   qw(commands undefined_variables);
+use Uncontended::Sys::Command     qw(fail);
+use Uncontended::Sys::Files       qw(read_text user_path);
+use Uncontended::Sys::Secrets     qw(redact);
+
+our @EXPORT_OK = qw(setup_from);
 
 my $dir = dirname(__FILE__) . '/../../../workloads';
 
-my %select_only = (builtin => 'select-only', tables => 1, clients => 8);
-my %bulk = (protocol => 'prepared', clients => 1, writes => 1);
-my %built_in = (
-	(   map {
-			("wal-$_" =>
-				  { protocol => 'prepared', clients => 4, writes => 1 })
-		} qw(1k 8k 64k 1m)),
-	'select-only' => {%select_only},
-	'select-only-extended' => { %select_only, protocol => 'extended' },
-	'select-only-prepared' => { %select_only, protocol => 'prepared' },
-	'many-clients' =>
-	  { %select_only, protocol => 'prepared', clients => 1000 },
-	'pipeline' => {
-		script => "\\startpipeline\n"
-		  . "SELECT 1;\n" x 100
-		  . "\\endpipeline\n",
-		protocol => 'prepared',
-		clients => 1,
-	},
-	'tpcb-like' => {
-		builtin => 'tpcb-like',
-		tables => 1,
-		writes => 1,
-		clients => 8,
-		reset => 'TRUNCATE pgbench_history;
-			VACUUM pgbench_accounts, pgbench_branches, pgbench_tellers',
-	},
-	'wide-insert' => { %bulk, reset => 'TRUNCATE compare_wide' },
-	'copy' => { %bulk, reset => 'TRUNCATE compare_copy' },
-	'create-index' => {%bulk});
-
-sub built_in_names ()
-{
-	my @names = sort keys %built_in;
-	return @names;
-}
-
-# FILE.sql, with FILE.setup.sql and FILE.reset.sql if they are there.
-sub read_scripts ($file)
-{
-	my $stem = $file =~ s{\.[^./]*\z}{}r;
-
-	return script => read_text($file),
-	  map { $_ => read_text("$stem.$_.sql") }
-	  grep { -f "$stem.$_.sql" } qw(setup reset);
-}
-
-# $setup replaces the set-up SQL of a user's script.
-sub find ($class, $name, $setup = undef)
-{
-	if (my $known = $built_in{$name})
-	{
-		return $class->new(
-			name => $name,
-			%$known,
-			-f "$dir/$name.sql" ? read_scripts("$dir/$name.sql") : ());
-	}
-	fail(
-		"\"$name\" is neither a file nor a built-in workload",
-		'The built-in ones are ' . join(', ', built_in_names()) . '.'
-	) unless -f $name;
-
-	my %scripts = read_scripts($name);
-	$scripts{setup} = $setup if defined $setup;
-	return $class->new(
-		name => $name =~ s{.*/}{}sr,
-		clients => 8,
-		reset => 'VACUUM',
-		keeps_changes => $scripts{reset} ? 0 : 1,
-		%scripts,
-		tables => !$scripts{setup}
-		  && $scripts{script} =~ /\bpgbench_\w/ ? 1 : 0);
-}
-
 sub new ($class, %fields)
 {
+	$fields{setups} //=
+	  [ map { +{ name => 'the set-up', text => $_ } } $fields{setup} // () ];
 	return bless { protocol => 'simple', %fields }, $class;
 }
 
@@ -109,16 +52,136 @@ sub TO_JSON ($self)
 	return {%$self};
 }
 
-# pgbench's errors name the copy, so it bears the script's name.  A weight
-# follows, or an "@" in that name would begin one.
-sub pgbench_options ($self, $scratch)
+# The name of a built-in workload, or of a user's script.
+sub find ($class, $name)
 {
-	my $copy = 'copy of ' . substr $self->{name}, 0, 60;
+	if (my $known = built_in($name))
+	{
+		my %files = (
+			script => "$dir/$name.sql",
+			map { $_ => "$dir/$name.$_.sql" } qw(setup before));
 
-	return "--protocol=$self->{protocol}",
-	  $self->{builtin}
-	  ? "--builtin=$self->{builtin}"
-	  : '--file=' . $scratch->file($copy, $self->{script}) . '@1';
+		return $class->new(
+			name => $name,
+			%{ dclone($known) },
+			map    { $_ => read_text($files{$_}) }
+			  grep { -f $files{$_} } keys %files);
+	}
+	fail(
+		"\"$name\" is neither a file nor a built-in workload",
+		'The built-in ones are ' . join(', ', built_in_names()) . '.'
+	) unless -f user_path($name);
+	return $class->new(
+		name => basename($name),
+		file => user_path($name),
+		clients => 8)->read_files;
+}
+
+# Each part is { name, weight } with a { file } or a { builtin }.
+sub mix ($class, @parts)
+{
+	my $label =
+	  sub ($part) { $part->{name} . (@parts > 1 ? "\@$part->{weight}" : '') };
+
+	fail('the weights add up to 0', 'Give a script a weight above 0.')
+	  unless sum0 map { $_->{weight} } @parts;
+	return $class->new(
+		name => join('+', map { $label->($_) } @parts),
+		mix => \@parts,
+		clients => 8)->read_files;
+}
+
+sub parts ($self)
+{
+	return @{ $self->{mix} // [$self] };
+}
+
+sub is_users ($self)
+{
+	return $self->{file} || $self->{mix};
+}
+
+# A small file's text is kept too, so that the results say what was run.
+sub setup_from ($file)
+{
+	my $is_small = dump_format($file) eq 'plain' && -s $file < 256 * 1024;
+
+	return {
+		name => $file,
+		file => $file,
+		$is_small ? (text => redact(read_text($file))) : ()
+	};
+}
+
+# FILE.setup.sql or FILE.reset.sql, for each FILE.sql that has one.
+sub companions ($self, $kind)
+{
+	return uniq grep { -f }
+	  map            { s{(?:\.[^./]*)?\z}{.$kind.sql}r }
+	  map            { $_->{file} // () } $self->parts;
+}
+
+# Read the user's files, for the first time or again.  A file that is gone
+# keeps the text that it had.
+sub read_files ($self)
+{
+	my @files = grep { $_->{file} } $self->parts, @{ $self->{beside} // [] };
+	my @gone = grep { !-e $_->{file} } @files,
+	  grep { $_->{file} } @{ $self->{setups} };
+
+	$_->{script} = read_text($_->{file}) for grep { -e $_->{file} } @files;
+	return $self if @gone;
+
+	$self->{setups} = [
+		(grep { !$_->{file} } @{ $self->{setups} }),
+		map { setup_from($_) } $self->{setup_file}
+		  // $self->companions('setup')
+	];
+	$self->{setup} = join "\n",
+	  map { $_->{text} // "-- $_->{name}" } @{ $self->{setups} };
+	delete $self->{setup} unless @{ $self->{setups} };
+	return $self unless $self->is_users;
+
+	my @resets = $self->companions('reset');
+	$self->{reset} = join("\n;\n", map { read_text($_) } @resets) || 'VACUUM';
+	$self->{reset_file} = join ' and ', @resets;
+	$self->{keeps_changes} = @resets ? 0 : 1;
+	$self->{tables} = 0 + any
+	{
+			 $_->{builtin}
+		  || $_->{script} =~
+		  /\bpgbench_(?:accounts|branches|tellers|history)\b/i
+	} $self->parts, @{ $self->{beside} // [] };
+	return $self;
+}
+
+# Fails on what would otherwise show only after the clusters are made, or never.
+sub check ($self)
+{
+	my @scripts = grep { $_->{file} } $self->parts;
+
+	for my $part (@scripts)
+	{
+		fail("$part->{file} has no commands", 'Name a pgbench script.')
+		  unless commands($part->{script});
+	}
+	for my $part (@scripts, grep { $_->{file} } @{ $self->{beside} // [] })
+	{
+		my ($missing) = undefined_variables(
+			$part->{script},
+			join("\n", map { $_->{script} } $part, @scripts),
+			keys %{ $self->{defines} // {} });
+
+		fail(
+			"$part->{file}:$missing->{line}: nothing sets the variable \"$missing->{name}\"",
+			"Give it a value with -D $missing->{name}=VALUE.") if $missing;
+	}
+	return $self;
+}
+
+sub sessions_beside ($self)
+{
+	return sum0 map { $_->{sessions} } @{ $self->{beside} // [] };
 }
 
 1;

@@ -1,6 +1,9 @@
 package Uncontended::Server::Cluster;
 
 # A scratch cluster of our own, listening only on a private socket.
+#
+# Its settings come from, in rising order: postgresql.conf, ALTER SYSTEM, the
+# arguments of start(), and those that keep it private.
 
 use v5.26;
 use strict;
@@ -9,45 +12,57 @@ use experimental 'signatures';
 
 use parent 'Uncontended::Server::Running';
 
-use List::Util                qw(pairs sum0);
-use POSIX                     qw(sysconf _SC_CLK_TCK);
-use Uncontended::Sys::Command qw(fail);
-use Uncontended::Sys::Files   qw(read_file read_if_there);
-use Uncontended::Sys::Run     qw(log_tail run try_run);
+use List::Util                  qw(pairmap sum0);
+use Uncontended::Server::Config qw(lacks_locale private_settings read_config);
+use Uncontended::Server::Origin qw(copy_origin);
+use Uncontended::Sys::Command   qw(fail);
+use Uncontended::Sys::Cpu       qw(children_of process_usage reaped_seconds);
+use Uncontended::Sys::Files     qw(read_file read_if_there);
+use Uncontended::Sys::Run       qw(log_tail run try_run);
+use Uncontended::Sys::Secrets   qw(redact);
 
 my $next_port = 5432;
 
-# Run initdb.  Arguments:
-#   prefix    the installation
-#   name      for folders and messages
-#   scratch   an Uncontended::Sys::Scratch for the data
-#   sockets   another for the socket, if the first has a long path
-#   wal       another for the WAL
+# Run initdb, or copy a cluster.  Arguments:
+#   prefix     the installation
+#   name       for folders and messages
+#   scratch    an Uncontended::Sys::Scratch for the data
+#   sockets    another for the socket, if the first has a long path
+#   wal        another for the WAL
+#   superuser  its name, if not "postgres"
+#   origin     a data directory to copy
+#   config     a postgresql.conf to start from
+#   defaults   name => value pairs, if there is neither of those two
 sub new ($class, %args)
 {
-	my $sockets = ($args{sockets} // $args{scratch})->dir;
+	my $sockets = $args{sockets} // $args{scratch};
 	my $self = $class->SUPER::new(
+		superuser => 'postgres',
 		%args,
-		prefix =>
-		  ($args{sockets} // $args{scratch})->reachable($args{prefix}),
+		prefix => $sockets->reachable($args{prefix}),
 		data => $args{scratch}->dir . "/$args{name}",
-		socket_dir => $sockets,
+		socket_dir => $sockets->dir,
 		port => $next_port++);
+	my $wal = ($args{wal} // $args{scratch})->dir . "/$args{name}-wal";
 
 	$self->{log} = "$self->{data}.log";
-	$self->{conninfo} =
-	  "host=$sockets port=$self->{port} user=postgres dbname=postgres";
-	run([
+	$args{origin}
+	  ? copy_origin($args{origin}, $self->{data}, $wal)
+	  : run(
+		[
 			"$self->{prefix}/bin/initdb",
 			qw(--no-sync --no-locale --encoding=UTF8 --auth=trust),
-			'--username=postgres',
+			"--username=$self->{superuser}",
 			"--pgdata=$self->{data}",
-			$args{wal}
-			? '--waldir=' . $args{wal}->dir . "/$args{name}-wal"
-			: ()
+			$args{wal} ? "--waldir=$wal" : ()
 		],
 		$self->client_env,
 		as_runner => 1);
+	$self->write_config;
+	$self->adopt if $args{origin};
+	$self->{conninfo} = Uncontended::Server::Running::with_parameters(
+		"host=$self->{socket_dir} port=$self->{port} dbname=postgres",
+		user => $self->{superuser});
 	return $self;
 }
 
@@ -56,11 +71,141 @@ sub is_ours ($self)
 	return 1;
 }
 
+# As the superuser, and free of the limits that a user's settings impose.
+sub admin ($self, @database)
+{
+	my $admin = $self->SUPER::admin(@database);
+
+	delete $admin->{user};
+	$admin->{env} = {
+		PGOPTIONS => join ' ',
+		map { "-c $_=0" }
+		  qw(statement_timeout lock_timeout default_transaction_read_only),
+		$self->version >= 17 ? 'transaction_timeout' : ()
+	};
+	return $admin;
+}
+
+sub version ($self)
+{
+	return $self->{version} //= 0 + read_file("$self->{data}/PG_VERSION");
+}
+
+sub private ($self)
+{
+	return private_settings(@$self{qw(data socket_dir port)}, $self->version),
+	  $self->{origin} ? (allow_in_place_tablespaces => 'on') : ();
+}
+
+sub put ($self, $name, @lines)
+{
+	return $self->{scratch}
+	  ->file("$self->{name}/$name", join '', map { "$_\n" } @lines);
+}
+
+# The user's files are flattened, so the server reads nothing outside its folder.
+sub write_config ($self)
+{
+	my %private = $self->private;
+	my $origin = $self->{origin};
+	my %from = (
+		'postgresql.conf' => $self->{config}
+		  // ($origin && "$origin/postgresql.conf"),
+		'postgresql.auto.conf' => $origin && "$origin/postgresql.auto.conf");
+
+	$self->put(
+		'pg_hba.conf',
+		'local all all trust',
+		'local replication all trust');
+	$self->put('pg_ident.conf');
+	return $self->put(
+		'postgresql.conf',
+		read_file("$self->{data}/postgresql.conf"),
+		pairmap { "$a = '$b'" } @{ $self->{defaults} // [] }
+	) unless $from{'postgresql.conf'};
+
+	for my $name (sort { length $a <=> length $b } keys %from)
+	{
+		my @all =
+		  $from{$name} && -e $from{$name} ? read_config($from{$name}) : ();
+		my @kept =
+		  grep { !exists $private{ $_->{name} } && !lacks_locale($_) } @all;
+
+		push @{ $self->{users_settings} }, @all;
+		$self->{lines}{$name} = \@kept;
+		$self->put($name, map { $_->{text} } @kept);
+	}
+	return;
+}
+
+# Recover a copy with no one connected, end its subscriptions, and learn who
+# its superuser is.
+sub adopt ($self)
+{
+	my ($ok, $out, $err) = try_run(
+		[
+			"$self->{prefix}/bin/postgres",
+			'--single',
+			'-D',
+			$self->{data},
+			(   pairmap { ('-c', "$a=$b") } $self->private,
+				default_transaction_read_only => 'off',
+				shared_preload_libraries => ''),
+			'template1'
+		],
+		$self->client_env,
+		as_runner => 1,
+		input => <<'END');
+DELETE FROM pg_catalog.pg_subscription
+UPDATE pg_catalog.pg_authid SET rolcanlogin = true WHERE oid = 10 RETURNING rolname
+END
+
+	($self->{superuser}) = $out =~ /rolname = "(.*)"\t/;
+	$self->did_not_start($err) unless $ok && defined $self->{superuser};
+	return;
+}
+
+sub did_not_start ($self, $log)
+{
+	my $theirs = sub ($file, $line) {
+		my $setting = $self->{lines}{$file}[ $line - 1 ];
+
+		return $setting ? "$setting->{file}:$setting->{line}" : "$file:$line";
+	};
+
+	$log =~
+	  s{file "[^"]*/(postgresql[.\w]*)" line (\d+)}{$theirs->("$1", "$2")}ge;
+	return fail(redact("the $self->{name} server did not start:\n$log"),
+		'Check the settings named there.');
+}
+
+# The user's settings that are not in force, with the values that they had.
+sub overridden ($self, @asked)
+{
+	my %in_force = @{ $self->{settings} };
+	my @files = (
+		@{ $self->{users_settings} // [] },
+		read_config("$self->{data}/postgresql.auto.conf"));
+	my %wanted = ((map { @$_{qw(name value)} } @files), @asked);
+
+	return map { $_ => $wanted{$_} } grep {
+		exists $in_force{$_}
+		  ? $in_force{$_} ne $wanted{$_}
+		  : lacks_locale({ name => $_, value => $wanted{$_} })
+	} keys %wanted;
+}
+
 sub pg_ctl ($self, @args)
 {
+	my %how = $self->client_env;
 	my ($ok) = try_run(
-		[ "$self->{prefix}/bin/pg_ctl", "--pgdata=$self->{data}", @args ],
-		$self->client_env, as_runner => 1);
+		[
+			"$self->{prefix}/bin/pg_ctl", "--pgdata=$self->{data}",
+			'--timeout=3600', @args
+		],
+		%how,
+		env => { %{ $how{env} }, %{ $self->{server_env} // {} } },
+		as_runner => 1);
 
 	return $ok;
 }
@@ -68,24 +213,26 @@ sub pg_ctl ($self, @args)
 # Start or restart with these name => value pairs; later ones win.
 sub start ($self, @settings)
 {
-	my $conf = join '',
-	  map { "$_->[0] = '" . ($_->[1] =~ s/(['\\])/$1$1/gr) . "'\n" }
-	  pairs @settings,
-	  listen_addresses => '',
-	  unix_socket_directories => $self->{socket_dir},
-	  port => $self->{port};
+	my @all = (@settings, $self->private);
 
-	return $self if ($self->{conf} // '') eq $conf;
+	# pg_ctl hands its options to a shell.
+	my $options = join ' ',
+	  pairmap { "-c '" . "$a=$b" =~ s/'/'\\''/gr . "'" } @all;
+
+	return $self if ($self->{running} // '') eq $options;
 	$self->stop;
-	$self->{scratch}->file("$self->{name}/postgresql.auto.conf", $conf);
 	unlink $self->{log};
-	$self->pg_ctl('start', "--log=$self->{log}", @{ $self->{wrapper} // [] })
-	  or fail(
-		"the $self->{name} server did not start:\n"
-		  . log_tail($self->{log}, 8),
-		'Check the settings named there.');
-	$self->{conf} = $conf;
+	$self->pg_ctl('start', "--log=$self->{log}", "--options=$options",
+		@{ $self->{wrapper} // [] })
+	  or $self->did_not_start(log_tail($self->{log}, 8));
+	@$self{qw(running asked settings)} = ($options, \@settings, \@all);
 	return $self;
+}
+
+sub restart ($self)
+{
+	$self->stop;
+	return $self->start(@{ $self->{asked} });
 }
 
 # From the next start, run the server under this shell command, or under none.
@@ -98,14 +245,14 @@ sub run_under ($self, $tool)
 		qq{#!/bin/sh\nexec $tool "\$SERVER" "\$@"\n});
 
 	chmod 0755, $path;
-	$self->{env}{SERVER} = "$self->{prefix}/bin/postgres";
+	$self->{server_env}{SERVER} = "$self->{prefix}/bin/postgres";
 	$self->{wrapper} = [ '-p', $path ];
 	return;
 }
 
 sub stop ($self)
 {
-	$self->pg_ctl('stop') if delete $self->{conf};
+	$self->pg_ctl('stop') if delete $self->{running};
 	return;
 }
 
@@ -117,36 +264,46 @@ sub pid ($self)
 	return $pid;
 }
 
-sub failed ($self, $what, $output)
+# The processes that write even while no client works.
+sub writers ($self)
+{
+	return split ' ', $self->admin->sql(
+		q{SELECT pid FROM pg_stat_activity
+		  WHERE backend_type IN ('checkpointer', 'background writer', 'walwriter')}
+	);
+}
+
+sub failed ($self, $what, $output, @cure)
 {
 	my @trouble = read_file($self->{log}) =~
-	  /^(.*(?:PANIC|FATAL|terminated by signal|shutdown request).*\n)/mg;
+	  /^(.*(?:PANIC|FATAL(?!: +connection to client lost)|terminated by signal|shutdown request).*\n)/mg;
 
 	splice @trouble, 3 if @trouble > 3;
 	$output .= join '  | ', "The $self->{name} server's log says:\n", @trouble
 	  if @trouble;
-	return $self->SUPER::failed($what, $output);
+	return $self->SUPER::failed($what, $output, @cure);
 }
 
-# Counts the postmaster, the children that it has reaped, and the live ones.
-sub cpu_seconds ($self)
+# { cpu_s } of the postmaster and all its children, dead or alive, and the
+# context { switches } of each live one.
+sub usage ($self)
 {
 	my $pid = $self->pid // return;
-	my $list = "/proc/$pid/task/$pid/children";
-	my $ticks = sub ($process) {
-		my $stat = eval { read_file("/proc/$process/stat") } // return 0;
-		return sum0((split ' ', $stat =~ s/.*\) //sr)[ 11 .. 14 ]);
-	};
+	my (%usage, $reaped);
 
 	# A child that is reaped while we add up would be missed or counted twice.
-	while (defined(my $children = read_if_there($list)))
+	for (1 .. 10)
 	{
-		my $sum = sum0(map { $ticks->($_) } $pid, split ' ', $children);
+		my @children = children_of($pid);
 
-		return $sum / sysconf(_SC_CLK_TCK)
-		  if $children eq (read_if_there($list) // '');
+		$reaped = reaped_seconds($pid);
+		%usage = map { $_ => [ process_usage($_) ] } $pid, @children;
+		last if "@children" eq join ' ', children_of($pid);
 	}
-	return;
+	return {
+		cpu_s => sum0($reaped, map { $_->[0] } values %usage),
+		switches => { map { $_ => $usage{$_}[1] } keys %usage },
+	};
 }
 
 1;

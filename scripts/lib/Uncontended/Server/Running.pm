@@ -8,26 +8,56 @@ use strict;
 use warnings;
 use experimental 'signatures';
 
+use Exporter 'import';
+use Time::HiRes               qw(time);
 use Uncontended::Sys::Command qw(fail);
 use Uncontended::Sys::Run     qw(spawn try_run);
+use Uncontended::Sys::Secrets qw(redact);
+
+our @EXPORT_OK = qw(with_parameters);
 
 # Arguments:
 #   prefix    the installation whose psql to use
 #   conninfo  a connection string
 #   env       variables for clients
+#   database, user  to use in place of the string's
 sub new ($class, %args)
 {
 	return bless { env => {}, %args }, $class;
 }
 
+# A connection string of either form, with those of %more that are defined.
+sub with_parameters ($conninfo, %more)
+{
+	for my $name (grep { defined $more{$_} } sort keys %more)
+	{
+		$conninfo .=
+		  $conninfo =~ m{\Apostgres(?:ql)?://}
+		  ? ($conninfo =~ /\?/ ? '&' : '?') . "$name=" . $more{$name} =~
+		  s/(\W)/sprintf '%%%02X', ord $1/gaer
+		  : " $name='" . $more{$name} =~ s/(['\\])/\\$1/gr . "'";
+	}
+	return $conninfo;
+}
+
+# How a workload connects.
 sub conninfo ($self)
 {
-	return $self->{conninfo};
+	return with_parameters(
+		$self->{conninfo},
+		dbname => $self->{database},
+		user => $self->{user});
 }
 
 sub is_ours ($self)
 {
 	return 0;
+}
+
+# The same server as we see it when we prepare it, perhaps in another database.
+sub admin ($self, $database = $self->{database})
+{
+	return bless { %$self, database => $database }, ref $self;
 }
 
 # How to run a program of an installation: with its own libpq, whatever
@@ -36,16 +66,21 @@ sub client_env ($self, $prefix = $self->{prefix})
 {
 	my $path = join ':', "$prefix/lib", $ENV{LD_LIBRARY_PATH} || ();
 
-	return (env => { %{ $self->{env} }, LD_LIBRARY_PATH => $path });
+	return (
+		env => { %{ $self->{env} }, LD_LIBRARY_PATH => $path },
+		tied => 1);
 }
 
-sub psql_command ($self, %variables)
+# @input are psql's options that say what to run.
+sub psql_command ($self, $variables, @input)
 {
 	return [
 		"$self->{prefix}/bin/psql",
 		qw(--no-psqlrc --no-password --quiet --no-align --tuples-only),
-		(map { ('--set', "$_=$variables{$_}") } sort keys %variables),
-		qw(--set ON_ERROR_STOP=1 --file - --dbname),
+		(map { ('--set', "$_=$variables->{$_}") } sort keys %$variables),
+		qw(--set ON_ERROR_STOP=1),
+		@input ? @input : qw(--file -),
+		'--dbname',
 		$self->conninfo
 	];
 }
@@ -53,7 +88,7 @@ sub psql_command ($self, %variables)
 # Returns success, output and errors.  In the SQL, :'name' quotes a variable.
 sub try_sql ($self, $sql, %variables)
 {
-	return try_run($self->psql_command(%variables),
+	return try_run($self->psql_command(\%variables),
 		$self->client_env, input => $sql);
 }
 
@@ -69,26 +104,55 @@ sub sql ($self, $sql, %variables)
 sub spawn_sql ($self, $sql, $out)
 {
 	return spawn(
-		$self->psql_command, $self->client_env,
+		$self->psql_command({}), $self->client_env,
 		input => $sql,
 		out => $out);
 }
 
-sub failed ($self, $what, $output)
+# Run a psql script: { file } where it is, or { text }.  Errors call it by its
+# { name }.  Returns the database in which it ended.
+sub run_script ($self, $script, %variables)
 {
-	return fail("$what:\n$output", 'Mend what it reports and try again.');
+	my $file = $script->{file} // '-';
+	my ($ok, $out, $err) = try_run(
+		$self->psql_command(
+			\%variables, "--file=$file",
+			'--command=\echo', '--command=\echo ended in :DBNAME'),
+		$self->client_env,
+		input => $script->{text});
+	my $ours = $script->{file} // '<stdin>';
+	my ($variable) =
+	  $err =~ /at or near ":"\nLINE.*?(?<!:):['"]?([a-z_]\w*)/i;
+
+	$self->failed(
+		"$script->{name} failed",
+		$err =~ s/^.*\bNOTICE: .*\n//mgr =~
+		  s/^psql:\Q$ours\E:/$script->{name}:/mgr,
+		$variable ? "Give the variable a value with -D $variable=VALUE." : ()
+	) unless $ok;
+	return $out =~ /.*^ended in (.*)\n\z/ms ? $1 : $self->{database};
 }
 
-# Bytes of WAL ever inserted.
-sub wal_position ($self)
+sub failed ($self, $what, $output,
+	$cure = 'Mend what it reports and try again.')
 {
-	return $self->sql(
+	return fail(redact("$what:\n$output"), $cure);
+}
+
+# { wal_bytes, xids } ever used, and the time { at } which that was so.
+sub counters ($self)
+{
+	my %counters;
+
+	@counters{qw(wal_bytes xids)} = split /\|/, $self->admin->sql(
 		q{SELECT CASE WHEN pg_is_in_recovery() THEN 0
-		         ELSE pg_current_wal_insert_lsn() - '0/0' END});
+		         ELSE pg_current_wal_insert_lsn() - '0/0' END,
+		         txid_snapshot_xmax(txid_current_snapshot())});
+	return { %counters, at => time };
 }
 
-# CPU seconds used so far, if we can know.
-sub cpu_seconds ($self)
+# What its processes have used so far, if we can know.
+sub usage ($self)
 {
 	return;
 }

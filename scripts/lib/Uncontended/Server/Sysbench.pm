@@ -37,6 +37,11 @@ sub sysbench ($self, $server, @args)
 		]);
 }
 
+sub check_version ($self, $)
+{
+	return;
+}
+
 sub create_tables ($self, $server, $)
 {
 	return if $server->{has_sysbench_tables}++;

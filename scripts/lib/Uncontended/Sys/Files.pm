@@ -9,6 +9,7 @@ use experimental 'signatures';
 
 use Digest::SHA;
 use Exporter 'import';
+use Fcntl          qw(LOCK_EX LOCK_NB);
 use File::Basename qw(dirname);
 use File::Path     qw(make_path remove_tree);
 use File::Spec;
@@ -16,7 +17,7 @@ use JSON::PP                  ();
 use Uncontended::Sys::Command qw(fail);
 
 our @EXPORT_OK =
-  qw(read_file read_if_there read_text write_file put_file sha256_file
+  qw(read_file read_if_there read_text write_file append_file put_file try_lock sha256_file
   decode_bytes make_dir names_in remove_dir user_path);
 
 # A path as the user typed it, made absolute.
@@ -77,6 +78,28 @@ sub write_file ($path, $bytes)
 	unlink $draft;
 	return fail("cannot write $path: $reason",
 		'Check the permissions and the free space there.');
+}
+
+sub append_file ($path, $bytes)
+{
+	my $written;
+
+	if (open my $out, '>>:raw', $path)
+	{
+		$written = print {$out} $bytes;
+		$written = close($out) && $written;
+	}
+	fail("cannot write $path: $!",
+		'Check the permissions and the free space there.')
+	  unless $written;
+	return;
+}
+
+# A handle that holds the lock on a file or folder, or undef if another has it.
+sub try_lock ($path)
+{
+	open my $lock, '<', $path or return;
+	return flock($lock, LOCK_EX | LOCK_NB) ? $lock : undef;
 }
 
 # Give a file these bytes, or remove it for undef.  A file that is already

@@ -9,12 +9,12 @@ use experimental 'signatures';
 
 use Exporter 'import';
 use Getopt::Long
-  qw(GetOptionsFromArray :config no_ignore_case no_auto_abbrev);
+  qw(GetOptionsFromArray :config no_ignore_case no_auto_abbrev bundling_override);
 use List::Util                qw(any);
 use Uncontended::Sys::Command qw(fail);
 use Uncontended::Sys::Files   qw(user_path);
 
-our @EXPORT_OK = qw(read_options installation number one_of);
+our @EXPORT_OK = qw(read_options installation number one_of path);
 
 # Returns the options that Getopt::Long's specifications describe, and then the
 # other arguments.
@@ -46,9 +46,16 @@ sub one_of ($option, $text, @known)
 	return $text;
 }
 
+# An unset shell variable must not come to mean the current folder, or the root.
+sub path ($option, $text)
+{
+	fail("--$option is empty", 'Give it a path.') unless length $text;
+	return user_path($text);
+}
+
 sub installation ($option, $text)
 {
-	my $prefix = user_path($text);
+	my $prefix = path($option, $text);
 
 	fail("--$option: there is no $prefix/bin/pgbench",
 		'Name the prefix of an installation, the folder that holds bin/.')

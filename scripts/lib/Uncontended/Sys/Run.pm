@@ -7,6 +7,7 @@ package Uncontended::Sys::Run;
 #   env        variables to set, or to unset with undef
 #   as_runner  run it as the account that runs servers
 #   input      text for its standard input
+#   tied       have the kernel kill it if we die
 
 use v5.26;
 use strict;
@@ -21,10 +22,11 @@ use POSIX                     qw(WNOHANG);
 use Time::HiRes               qw(sleep time);
 use Uncontended::Sys::Account qw(become_runner);
 use Uncontended::Sys::Command qw(fail);
+use Uncontended::Sys::Cpu     qw(cpu_count);
 use Uncontended::Sys::Files   qw(make_dir read_file);
 
 our @EXPORT_OK =
-  qw(spawn try_run run try_step step log_tail find_program cpu_count jobs);
+  qw(spawn try_run run try_step step log_tail find_program jobs);
 
 # Start a program in the background and return its process ID.  Its output
 # goes to the handle "out", and its errors to "err" if that is given.
@@ -52,6 +54,8 @@ sub spawn ($command, %how)
 		}
 		my $dir = $how{dir} // ($how{as_runner} ? '/' : '.');
 		chdir $dir or die "cannot enter $dir: $!\n";
+		$command = [ qw(setpriv --pdeathsig KILL --), @$command ]
+		  if $how{tied};
 		local $SIG{__WARN__} = sub (@) { };
 		exec { $command->[0] } @$command
 		  or die "cannot run $command->[0]: $!\n";
@@ -78,10 +82,11 @@ sub await ($pid, $meanwhile = undef)
 # Returns success, the program's output and its errors.
 sub try_run ($command, %how)
 {
-	my ($out, $err) = map { File::Temp->new } 1 .. 2;
+	my ($out, $err) = map { scalar File::Temp::tempfile() } 1 .. 2;
 	my $ok = await(spawn($command, %how, out => $out, err => $err));
 
-	return ($ok, read_file("$out"), read_file("$err"));
+	# The files have no names, so that none is left if we are killed.
+	return ($ok, map { read_file('/proc/self/fd/' . fileno $_) } $out, $err);
 }
 
 # Returns the program's output, or fails with its errors and "cure".
@@ -136,13 +141,6 @@ sub log_tail ($log, $count = 25)
 sub find_program ($name)
 {
 	return first { -f && -x } map { "$_/$name" } split /:/, $ENV{PATH};
-}
-
-sub cpu_count ()
-{
-	my (undef, $count) = try_run([qw(getconf _NPROCESSORS_ONLN)]);
-
-	return $count =~ /(\d+)/ ? $1 : 1;
 }
 
 # How many jobs to run at once: JOBS, make's -j, or one for each CPU.

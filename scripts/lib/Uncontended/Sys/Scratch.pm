@@ -4,7 +4,8 @@ package Uncontended::Sys::Scratch;
 #
 # A guardian process holds the read end of a pipe.  However this process ends,
 # SIGKILL included, the pipe closes; the guardian then stops every server in
-# the folder and removes it.
+# the folder and removes it.  Both hold a lock on the folder, so a marked folder
+# that is not locked has lost them both, and the next one made there clears it.
 
 use v5.26;
 use strict;
@@ -18,8 +19,12 @@ use Time::HiRes qw(sleep);
 use Uncontended::Sys::Account
   qw(become_runner give_to_runner runner_can_read);
 use Uncontended::Sys::Command qw(fail uninterrupted);
-use Uncontended::Sys::Files   qw(make_dir read_file write_file);
-use Uncontended::Sys::Run     qw(run try_run);
+use Uncontended::Sys::Cpu     qw(children_of);
+use Uncontended::Sys::Files
+  qw(make_dir names_in read_file try_lock write_file);
+use Uncontended::Sys::Run qw(run try_run);
+
+my $marker = '.scratch-folder';
 
 # A temporary folder that can hold a Unix socket and that servers can reach.
 sub short_tmp ()
@@ -40,28 +45,71 @@ sub new ($class, $parent = short_tmp())
 	  eval { tempdir('pg-uncontended-XXXXXX', DIR => $parent) }
 	  // fail("cannot create a folder in $parent", 'Choose another folder.');
 
+	my $lock = try_lock($dir) or die "cannot lock $dir: $!\n";
+
+	write_file("$dir/$marker", '');
 	give_to_runner($dir);
 	pipe my $reader, my $writer or die "cannot make a pipe: $!\n";
 	my $pid = fork // die "cannot fork: $!\n";
-	POSIX::_exit(eval { guard($dir, $reader) } ? 0 : 1) if $pid == 0;
+	POSIX::_exit(eval { guard($dir, $reader, $lock) } ? 0 : 1) if $pid == 0;
 
-	return bless { dir => $dir, pipe => $writer, guardian => $pid }, $class;
+	sweep($parent, (stat $dir)[4]);
+	return
+	  bless { dir => $dir, pipe => $writer, lock => $lock, guardian => $pid },
+	  $class;
 }
 
-sub guard ($dir, $reader)
+sub sweep ($parent, $owner)
+{
+	for my $dir (
+		map  { "$parent/$_" }
+		grep { /\Apg-uncontended-\w{6}\z/a } names_in($parent))
+	{
+		next
+		  if -l $dir
+		  || !-f "$dir/$marker"
+		  || ((stat $dir)[4] // -1) != $owner;
+		my $lock = try_lock($dir) or next;
+
+		clear($dir);
+	}
+	return;
+}
+
+sub guard ($dir, $reader, $lock)
 {
 	@SIG{qw(INT TERM HUP PIPE)} = ('IGNORE') x 4;
 	POSIX::setsid();
-	POSIX::close($_) for grep { $_ != fileno $reader } 0 .. 255;
+	POSIX::close($_)
+	  for grep { $_ != fileno $reader && $_ != fileno $lock } 0 .. 255;
 	chdir '/';
 	sysread $reader, my $nothing, 1;
+	return clear($dir);
+}
 
-	# The folder's contents are the server account's, so it empties it.  It may
-	# not be allowed to remove the folder itself.
+# The folder's contents are the server account's, so it empties it.  It may not
+# be allowed to remove the folder itself.
+sub clear ($dir)
+{
 	my $pid = fork // return 0;
-	POSIX::_exit(eval { become_runner(); empty($dir) } ? 0 : 1) if $pid == 0;
+
+	POSIX::_exit(eval { become_runner(); chdir '/'; empty($dir) } ? 0 : 1)
+	  if $pid == 0;
 	waitpid $pid, 0;
 	return rmdir $dir;
+}
+
+# The server that runs in a folder.  After a reboot, the number in its file may
+# be another process's.
+sub server_in ($data)
+{
+	my ($pid) =
+	  (eval { read_file("$data/postmaster.pid") } // '') =~ /\A([1-9]\d*)\n/
+	  or return;
+	my ($there, $here) = map { join ' ', (stat)[ 0, 1 ] } "/proc/$pid/cwd",
+	  $data;
+
+	return $there eq $here ? $pid : ();
 }
 
 # A server that was just starting can still create files, so keep trying.
@@ -69,14 +117,12 @@ sub empty ($dir)
 {
 	for (my $tries = 600; $tries > 0; $tries--)
 	{
-		opendir my $list, $dir or return 0;
-		my @names = grep { !/\A\.\.?\z/ } readdir $list or return 1;
-		my @servers = grep { kill 'QUIT', $_ }
-		  map {
-			(eval { read_file("$dir/$_/postmaster.pid") } // '') =~
-			  /\A([1-9]\d*)\n/
-		  } @names;
+		my @names = names_in($dir) or return 1;
+		my @servers = map { server_in("$dir/$_") } @names;
 
+		# A comparison stops a resting server's processes.
+		kill 'CONT', map { children_of($_) } @servers;
+		kill 'QUIT', @servers;
 		remove_tree($dir, { keep_root => 1, error => \my $errors })
 		  if !@servers || $tries == 1;
 		sleep 0.02;

@@ -58,25 +58,32 @@ END
 }
 
 # Each cell's ratio and interval, above its row number in the table.
-sub ratio_chart (@cells)
+sub ratio_chart ($width, @cells)
 {
 	my @summaries = map { $_->{summary} } @cells;
 	my $low = 0.95 * max(0.1, min(1, map { $_->{low} } @summaries));
 	my $high = 1.05 * min(
 		max(1, map { $_->{high} } @summaries),
 		2 * max(1, map { $_->{ratio} } @summaries));
-	my $step = 1 + int(@cells / 30);
+	my $step = 1 + int(30 * @cells / $width);
 	my $rows = join "\n",
 	  map { join ' ', $_ + 1, @{ $summaries[$_] }{qw(ratio low high)} }
 	  keys @cells;
 	my $count = @cells;
 
-	return draw('900,280', <<"END");
+	# Beside a tenfold gain, a small change shows only on a logarithmic axis.
+	my $axis =
+	  $high / $low < 6
+	  ? ''
+	  : 'set logscale y; set ytics (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500)';
+
+	return draw("$width,260", <<"END");
 \$rows << ROWS
 $rows
 ROWS
 set xrange [0.5 : $count + 0.5]
 set yrange [$low : $high]
+$axis
 set xtics 1, $step
 set grid ytics linecolor '#e5e7eb' dashtype solid
 set xlabel 'row of the table'

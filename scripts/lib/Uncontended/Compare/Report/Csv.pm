@@ -1,6 +1,7 @@
 package Uncontended::Compare::Report::Csv;
 
-# Results as CSV: one row for each finished cell.
+# Results as CSV: one row for each finished cell.  Programs read it, so a new
+# column goes at the end.
 
 use v5.26;
 use strict;
@@ -8,12 +9,16 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use Uncontended::Compare::Report::Table
+use List::Util qw(pairkeys pairvalues);
+use Uncontended::Compare::Report::Words
   qw(finished_cells settings_text top_waits);
 
 our @EXPORT_OK = qw(csv_report);
 
 my @measures = qw(tps p50_ms p99_ms server_cpu_us driver_cpu_us wal_mb_per_s);
+my @counts =
+  qw(context_switches steal_share foreign_share retried retries failed skipped late);
+my @intervals = qw(p99_ms server_cpu_us driver_cpu_us);
 
 # A leading apostrophe keeps a spreadsheet from running text as a formula.
 sub text_field ($text)
@@ -26,31 +31,50 @@ sub number_field ($number)
 	return defined $number ? sprintf '%.8g', $number : '';
 }
 
-sub side_fields ($cell, $side)
+# These return the names and the values of columns, in turn.
+sub numbers ($prefix, $hash, @keys)
 {
-	return (map { number_field($_) } @{ $cell->{summary}{$side} }{@measures}),
-	  text_field(join ' ',
+	return map { ("$prefix$_" => number_field(($hash // {})->{$_})) } @keys;
+}
+
+sub side_columns ($cell, $side)
+{
+	return numbers("${side}_", $cell->{summary}{$side}, @measures),
+	  "${side}_waits" => text_field(join ' ',
 		map { sprintf '%s=%.2f', @$_ } top_waits($cell, $side));
 }
 
-sub cell_fields ($cell)
+sub columns ($cell)
 {
-	return text_field($cell->{workload}),
-	  text_field(settings_text($cell->{settings})), $cell->{clients},
-	  (map { number_field($_) } @{ $cell->{summary} }{qw(ratio low high)}),
-	  text_field($cell->{summary}{verdict}),
-	  side_fields($cell, 'base'), side_fields($cell, 'test');
+	my ($summary, $wal) = map { $cell->{$_} // {} } qw(summary wal);
+
+	return (
+		workload => text_field($cell->{workload} // ''),
+		settings => text_field(settings_text($cell->{settings} // {})),
+		clients => $cell->{clients},
+		numbers('', $summary, qw(ratio low high)),
+		verdict => text_field($summary->{verdict} // ''),
+		(map { side_columns($cell, $_) } qw(base test)),
+		doubt => text_field($summary->{doubt} // ''),
+		wal_on => text_field($wal->{on} // ''),
+		simulated_flush_ms => number_field($wal->{delay_ms}),
+		(   map {
+				("${_}_flush_ms" =>
+					  number_field(($wal->{flush_ms} // {})->{$_}))
+			} qw(base test)),
+		(   map {
+				numbers(
+					"${_}_",
+					($summary->{intervals} // {})->{$_},
+					qw(ratio low high))
+			} @intervals),
+		map { numbers("${_}_", $summary->{$_}, @counts) } qw(base test));
 }
 
 sub csv_report ($results)
 {
-	my @header = (
-		qw(workload settings clients ratio low high verdict),
-		(map { "base_$_" } @measures, 'waits'),
-		(map { "test_$_" } @measures, 'waits'));
-
-	return join '', map { join(',', @$_) . "\r\n" } \@header,
-	  map { [ cell_fields($_) ] } finished_cells($results);
+	return join '', map { join(',', @$_) . "\r\n" } [ pairkeys columns({}) ],
+	  map { [ pairvalues columns($_) ] } finished_cells($results);
 }
 
 1;

@@ -8,25 +8,38 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util                           qw(uniq);
-use Uncontended::Compare::Report::Charts qw(ratio_chart scaling_chart);
-use Uncontended::Compare::Report::Table
-  qw(cell_label figure finished_cells method_lines settings_text top_waits);
+use List::Util                               qw(uniq);
+use Uncontended::Compare::Report::Charts     qw(ratio_chart scaling_chart);
+use Uncontended::Compare::Report::Conclusion qw(conclusion);
+use Uncontended::Compare::Report::Method     qw(method_lines);
+use Uncontended::Compare::Report::Words
+  qw(cell_label figure finished_cells flush_text measure_rows script_rows settings_text top_waits);
 
 our @EXPORT_OK = qw(html_report);
 
 my $style = <<'END';
 body { font: 15px/1.45 system-ui, sans-serif; color: #111827; background: #fff;
        max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
-h2 { margin-top: 2rem } h3, figcaption { font-size: 1em; font-weight: 600; margin: 0 0 .3rem }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .2rem .6rem; text-align: right; border-bottom: 1px solid #e5e7eb }
+p, li, h3, figcaption, .text { overflow-wrap: anywhere }
+h1 { font-size: 1.5em } h2 { font-size: 1.2em; margin-top: 2rem }
+h3, figcaption { font-size: 1em; font-weight: 600; margin: 0 0 .3rem }
+#conclusion { font-size: 1.15em }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; width: 100% }
+th, td { padding: .2rem .5rem; text-align: right; border-bottom: 1px solid #e5e7eb }
 .text { text-align: left } .faster { color: #0b6b36 } .slower { color: #b3261e }
 .note { color: #4b5563; margin: .2rem 0 } svg { max-width: 100%; height: auto }
-.grid { display: grid; gap: 1.5rem; grid-template-columns: repeat(auto-fill, minmax(26rem, 1fr)) }
-.grid table { width: 100% } figure { margin: 0 }
-.bar { width: 5.5rem; background: linear-gradient(to right, var(--colour) var(--share), #fff 0) }
+.grid { display: grid; gap: 1.5rem; grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)) }
+figure { margin: 0 } .narrow { display: none }
+.bar { background: linear-gradient(to right, var(--colour) var(--share), #fff 0) }
 .base { --colour: #d1d5db } .test { --colour: #bcd4f6 }
+@media (max-width: 44rem) {
+  body { font-size: 14px; margin: 1rem auto } th, td { padding: .2rem .25rem }
+  .wide { display: none } .narrow { display: block }
+  #summary tr { display: flex; flex-wrap: wrap; padding: .3rem 0; border-bottom: 1px solid #e5e7eb }
+  #summary tr:first-child { display: none } #summary td { border: 0; padding: 0 .6rem 0 0 }
+  #summary td:nth-child(2) { flex: 1 0 85%; font-weight: 600 }
+  #summary td[title]::before { content: attr(title) " "; color: #4b5563 }
+}
 END
 
 sub escaped ($text)
@@ -48,32 +61,54 @@ sub row (@cells)
 	return join '', '<tr>', @cells, "</tr>\n";
 }
 
+my @columns = ('WAL flush', 'base tps', 'test tps', 'ratio', '95% interval');
+
+# On a phone there is no heading, and each figure shows its title instead.
 sub summary_row ($number, $cell)
 {
 	my $summary = $cell->{summary};
+	my @figures = (
+		flush_text($cell),
+		(map { figure($summary->{$_}{tps}) } qw(base test)),
+		sprintf('%.2f', $summary->{ratio}),
+		sprintf('%.2f to %.2f', @$summary{qw(low high)}));
 
 	return row(
 		tag('td', $number),
 		tag('td', cell_label($cell), 'text'),
-		(map { tag('td', figure($summary->{$_}{tps})) } qw(base test)),
-		tag('td', sprintf '%.2f', $summary->{ratio}),
-		tag('td', sprintf '%.2f to %.2f', @$summary{qw(low high)}),
+		(   map {
+				qq{<td title="$columns[$_]">}
+				  . escaped($figures[$_]) . '</td>'
+			} keys @figures),
 		tag('td',
 			$summary->{verdict},
-			$summary->{verdict} =~ / / ? 'text' : "text $summary->{verdict}")
-	);
+			join ' ',
+			'text',
+			$summary->{verdict} =~ /\A(faster|slower)\z/));
 }
 
 sub summary (@cells)
 {
-	return '<table>',
+	return '<table id="summary">',
 	  row(
 		tag('th', ''),
 		tag('th', 'cell', 'text'),
-		(   map { tag('th', $_) } 'base tps',
-			'test tps', 'ratio', '95% interval'),
+		(map { tag('th', $_) } @columns),
 		tag('th', 'test is', 'text')),
 	  (map { summary_row($_ + 1, $cells[$_]) } keys @cells), "</table>\n";
+}
+
+# Text in a chart shrinks with it, so a phone gets a chart of its own.
+sub ratios (@cells)
+{
+	my ($wide, $narrow) = map { ratio_chart($_, @cells) } 900, 360;
+
+	return tag('p',
+		'For charts, install gnuplot and run --resume on this folder.',
+		'note')
+	  unless $narrow;
+	return
+	  qq{<figure class="wide">$wide</figure>\n<figure class="narrow">$narrow</figure>\n};
 }
 
 sub scaling (@cells)
@@ -108,55 +143,52 @@ sub wait_row ($cell, $event)
 	return row(
 		tag('td', $event eq 'CPU' ? 'running or runnable' : "waiting: $event",
 			'text'),
-		@bars);
+		@bars,
+		tag('td', ''));
 }
 
-sub details ($cell)
+sub details ($cell, $workload)
 {
-	my @measures = (
-		[ p50_ms => 'median latency, ms' ],
-		[ p99_ms => '99th percentile, ms' ],
-		[ server_cpu_us => 'server CPU, microseconds a transaction' ],
-		[ driver_cpu_us => 'driver CPU, microseconds a transaction' ],
-		[ wal_mb_per_s => 'WAL, MB a second' ]);
-	my $measure_row = sub ($key, $title) {
-		return row(
-			tag('td', $title, 'text'),
-			map { tag('td', figure($cell->{summary}{$_}{$key})) }
-			  qw(base test));
+	my $measure_row = sub ($title, @figures) {
+		return row(tag('td', $title, 'text'), map { tag('td', $_) } @figures);
 	};
 
-	return '<section><table>',
-	  row(
-		tag('th', cell_label($cell), 'text'),
-		map { tag('th', $_) } qw(base test)),
-	  (map { $measure_row->(@$_) } @measures),
+	return '<section>', tag('h3', cell_label($cell)),
+	  (map { tag('p', ucfirst "$cell->{summary}{verdict}: $_.", 'note') }
+		  $cell->{summary}{doubt} // ()),
+	  '<table>', row(map { tag('th', $_) } '', qw(base test), 'ratio (95%)'),
+	  ( map { $measure_row->(@$_) } script_rows($cell, $workload),
+		measure_rows($cell, $workload)),
 	  (map { wait_row($cell, $_) }
 		  uniq map { $_->[0] } map { top_waits($cell, $_) } qw(base test)),
 	  "</table></section>\n";
 }
 
-sub html_report ($results)
+sub findings ($results)
 {
-	my @cells = finished_cells($results);
-	my ($chart) = @cells ? ratio_chart(@cells) : '';
+	my @cells = finished_cells($results) or return;
 
-	return join '',
-	  qq{<!DOCTYPE html>\n<html lang="en"><meta charset="utf-8">\n},
-	  qq{<meta name="viewport" content="width=device-width">\n},
-	  "<title>pgbench-compare</title>\n<style>\n$style</style>\n",
-	  tag('h1', 'Test against base'),
-	  (map { tag('p', $_, 'note') } method_lines($results)),
-	  tag('h2', 'Throughput'), summary(@cells),
-	  $chart // tag(
-		'p', 'For charts, install gnuplot and run --resume on this folder.',
-		'note'),
+	return tag('h2', 'Throughput'), ratios(@cells), summary(@cells),
 	  scaling(@cells), tag('h2', 'Latency, CPU and waits'),
 	  tag(
 		'p',
-		'Waits are shares of the active sessions, sampled during the warm-up run.',
+		'Waits are shares of the active sessions, sampled before the timed runs.',
 		'note'),
-	  '<div class="grid">', (map { details($_) } @cells), "</div>\n</html>\n";
+	  '<div class="grid">',
+	  (map { details($_, $results->workload($_)) } @cells), "</div>\n";
+}
+
+sub html_report ($results)
+{
+	return join '',
+	  qq{<!DOCTYPE html>\n<html lang="en"><meta charset="utf-8">\n},
+	  qq{<meta name="viewport" content="width=device-width, initial-scale=1">\n},
+	  "<title>pgbench-compare</title>\n<style>\n$style</style>\n",
+	  tag('h1', 'Test against base'),
+	  '<p id="conclusion">', escaped(conclusion($results)), "</p>\n",
+	  findings($results),
+	  tag('h2', 'Method'),
+	  (map { tag('p', $_, 'note') } method_lines($results)), "\n</html>\n";
 }
 
 1;

@@ -1,7 +1,6 @@
 package Uncontended::Compare::Report::Table;
 
-# Results as plain text that fits a mailing list, and the wording that the
-# other reports share.
+# Results as plain text that fits a mailing list.
 
 use v5.26;
 use strict;
@@ -9,49 +8,15 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util qw(max);
-use POSIX      ();
-use Text::Wrap ();
+use List::Util                               qw(max);
+use Text::Wrap                               ();
+use Uncontended::Compare::Report::Conclusion qw(conclusion);
+use Uncontended::Compare::Report::Method     qw(method_lines);
+use Uncontended::Compare::Report::Words
+  qw(cell_label figure finished_cells flush_text measure_rows ratio_text script_rows settings_text top_waits);
 
-our @EXPORT_OK = qw(aligned figure settings_text cell_label ratio_text
-  top_waits method_lines finished_cells text_report);
-
-# Three significant digits or more, without an exponent.
-sub figure ($number)
-{
-	return '-' unless defined $number;
-	return '0' if $number < 0.0005;
-	return sprintf '%.*f', max(0, 2 - POSIX::floor(log($number) / log 10)),
-	  $number;
-}
-
-sub settings_text ($settings)
-{
-	return join ' ', map { "$_=$settings->{$_}" } sort keys %$settings;
-}
-
-sub cell_label ($cell)
-{
-	return join ', ', $cell->{workload},
-	  settings_text($cell->{settings}) || (),
-	  "$cell->{clients} client" . ($cell->{clients} == 1 ? '' : 's');
-}
-
-sub ratio_text ($summary)
-{
-	return sprintf '%.2f (%.2f-%.2f) %s',
-	  @$summary{qw(ratio low high verdict)};
-}
-
-# The largest shares, as [event, share] pairs.
-sub top_waits ($cell, $side, $count = 3)
-{
-	my $shares = $cell->{waits}{$side} // {};
-	my @events =
-	  sort { $shares->{$b} <=> $shares->{$a} || $a cmp $b } keys %$shares;
-
-	return map { [ $_, $shares->{$_} ] } splice @events, 0, $count;
-}
+our @EXPORT_OK =
+  qw(aligned text_report cell_label figure method_lines settings_text);
 
 # Rows in columns; $sides has an "l" or an "r" for each.
 sub aligned ($sides, @rows)
@@ -68,64 +33,41 @@ sub aligned ($sides, @rows)
 	  map { sprintf(join('  ', @formats), @$_) =~ s/ *\z/\n/r } @rows;
 }
 
-sub method_lines ($results)
+sub wrapped ($indent, @lines)
 {
-	my ($plan, $machine) = ($results->plan, $results->machine);
-	my %driver = (
-		server => 'one pgbench drives both servers',
-		pgbench => "each side's pgbench drives the base server",
-		both => "each side's pgbench drives its own server",
-		sysbench => 'pgbench (base) and sysbench (test) drive the base server'
-	);
-	my @sides = map {
-		"$_: " . join '; ', $results->side($_)->{version},
-		  settings_text($plan->{$_}{settings})
-		  || ()
-	} qw(base test);
-
-	return (
-		@sides,
-		"machine: $machine->{cpus} CPUs ($machine->{cpu}), $machine->{kernel}"
-		  . (
-			$machine->{wal_on}
-			? ", data on $machine->{data_on}, WAL on $machine->{wal_on}"
-			: ''),
-		"method: $driver{ $plan->{vary} }; $plan->{rounds} interleaved pairs of"
-		  . " runs of up to $plan->{time} s. The ratio is test over base, as a"
-		  . ' geometric mean with its 95% interval.');
+	## no critic (ProhibitPackageVars)
+	local ($Text::Wrap::columns, $Text::Wrap::unexpand, $Text::Wrap::huge) =
+	  (77, 0, 'overflow');
+	return join '', map { Text::Wrap::wrap('', $indent, "$_\n") } @lines;
 }
 
-sub finished_cells ($results)
+sub summary_table (@cells)
 {
-	return grep { $_->{summary} } $results->cells;
-}
-
-sub summary_table ($results)
-{
-	my @cells = finished_cells($results) or return "No cell is complete.\n";
-	my @swept = sort keys %{ { map { %{ $_->{settings} } } @cells } };
 	my $row = sub ($cell) {
 		return [
-			$cell->{workload},
-			(map { $cell->{settings}{$_} // '-' } @swept),
+			join(' ',
+				$cell->{workload}, settings_text($cell->{settings}) || ()),
 			$cell->{clients},
+			flush_text($cell),
 			(map { figure($cell->{summary}{$_}{tps}) } qw(base test)),
 			ratio_text($cell->{summary})
 		];
 	};
 
 	return aligned(
-		'l' . 'r' x @swept . 'rrrl',
+		'lrlrrl',
 		[
-			'workload', @swept, 'clients', 'base tps',
-			'test tps', 'ratio (95%)'
+			qw(workload clients),
+			'WAL flush',
+			'base tps',
+			'test tps',
+			'ratio (95%)'
 		],
 		map { $row->($_) } @cells);
 }
 
-sub cell_details ($cell)
+sub cell_details ($cell, $workload)
 {
-	my @keys = qw(p50_ms p99_ms server_cpu_us driver_cpu_us wal_mb_per_s);
 	my $waits = sub ($side) {
 		return "  $side waits: "
 		  . (
@@ -134,34 +76,36 @@ sub cell_details ($cell)
 				  top_waits($cell, $side))
 			  || 'no samples') . "\n";
 	};
+	my $table = aligned(
+		'lrrl',
+		[ '', qw(base test), 'ratio (95%)' ],
+		script_rows($cell, $workload),
+		measure_rows($cell, $workload));
 
-	return "\n" . cell_label($cell) . "\n" . aligned(
-		'lrrrrr',
-		[
-			'', 'p50 ms', 'p99 ms', 'server us/tx', 'driver us/tx',
-			'WAL MB/s'
-		],
-		map {
-			[ "  $_", map { figure($_) } @{ $cell->{summary}{$_} }{@keys} ]
-		} qw(base test))
-	  . $waits->('base')
-	  . $waits->('test');
+	return join '', "\n", cell_label($cell), "\n", $table =~ s/^/  /mgr,
+	  map { $waits->($_) } qw(base test);
 }
 
-sub wrapped (@lines)
-{
-	## no critic (ProhibitPackageVars)
-	local ($Text::Wrap::columns, $Text::Wrap::unexpand, $Text::Wrap::huge) =
-	  (77, 0, 'overflow');
-	return join '', map { Text::Wrap::wrap('', '  ', "$_\n") } @lines;
-}
-
-# The table, and with $details each cell's latencies, CPU and waits too.
+# The conclusion, the table and the method.  With $details, each cell's
+# latencies, CPU and waits too; a mix, or a run that may fail, always has them.
 sub text_report ($results, $details = 1)
 {
-	return join '', wrapped(method_lines($results)), "\n",
-	  summary_table($results),
-	  $details ? map { cell_details($_) } finished_cells($results) : ();
+	my @cells = finished_cells($results);
+	my @doubts = map { cell_label($_) . ": $_->{summary}{doubt}" }
+	  grep { $_->{summary}{doubt} } @cells;
+	my @detailed = grep {
+		my $workload = $results->workload($_);
+			 $details
+		  || $workload->parts > 1
+		  || defined $workload->{max_tries}
+		  || $workload->{latency_limit}
+	} @cells;
+
+	return join '', wrapped('', conclusion($results)),
+	  @cells                ? ("\n", summary_table(@cells))  : (),
+	  @cells > 1 && @doubts ? ("\n", wrapped('  ', @doubts)) : (),
+	  (map { cell_details($_, $results->workload($_)) } @detailed),
+	  "\n", wrapped('  ', method_lines($results));
 }
 
 1;

@@ -1,0 +1,87 @@
+# Every run starts from the same data, and both sides have the same statistics.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use FindBin qw($RealBin);
+use lib "$RealBin/../../lib", "$RealBin/../lib";
+
+use CompareRun qw(refused report results script tmp works);
+use Test::More;
+use Uncontended::Compare::Plan qw(make_plan parse_options);
+use Uncontended::Compare::Rig;
+
+sub rig (@options)
+{
+	my ($plan, $cells) = make_plan(
+		parse_options(
+			'--base', $ENV{STOCK_PREFIX},
+			'--test', $ENV{PATCHED_PREFIX},
+			'--wal-dir', tmp(),
+			@options));
+	my $rig = Uncontended::Compare::Rig->new($plan, $plan->{workloads}[0], 2);
+
+	$rig->configure({});
+	$rig->set_up;
+	return $rig;
+}
+
+# More rows than ANALYZE reads, so that each sample is different.
+script('big.setup.sql', <<'END');
+CREATE TABLE big AS SELECT generate_series(1, 100000) n;
+ALTER DATABASE postgres SET work_mem = '9MB';
+REVOKE TEMP ON DATABASE postgres FROM PUBLIC;
+END
+my $rig = rig('--workload', script('big.sql', 'DELETE FROM big'));
+my ($base, $test) = map { $rig->server($_) } qw(base test);
+my $histogram =
+  "SELECT histogram_bounds FROM pg_stats WHERE tablename = 'big'";
+my $state = q{SELECT count(*), current_setting('work_mem'),
+  has_database_privilege('public', 'postgres', 'TEMP') FROM big};
+
+like($base->sql($histogram), qr/\A\{\d+,/, 'tables are analysed');
+is($test->sql($histogram), $base->sql($histogram), 'alike on both sides');
+
+my $before = $rig->before_run('base');
+$base->sql('DELETE FROM big');
+$rig->after_run('base', $before);
+is($base->sql($state), '100000|9MB|f',
+	"rows come back, with the database's settings and privileges");
+is($base->sql($histogram), $test->sql($histogram), 'and its statistics');
+
+$rig = rig(qw(--workload subtransactions));
+$base = $rig->server('base');
+$rig->before_run('base');
+my $lookups =
+  "SELECT blks_hit + blks_read FROM pg_stat_slru WHERE name = 'subtransaction';";
+my ($first, $rows, $last) = $base->sql(
+	"$lookups SELECT count(*) FROM compare_fresh; SELECT pg_stat_force_next_flush(); $lookups"
+) =~ /(\d+)/g;
+ok($rows == 200_000 && $last - $first >= $rows,
+	'on stock, the subtransactions workload looks up every row');
+undef $_ for $rig, $base, $test;
+
+script('queue.setup.sql',
+	'CREATE TABLE todo AS SELECT generate_series(1, 40) n;');
+my @queue = (
+	'--workload',
+	script(
+		'queue.sql',
+		'DELETE FROM todo WHERE n = (SELECT n FROM todo FOR UPDATE SKIP LOCKED LIMIT 1)'
+	));
+
+my $run = works(
+	[ @queue, qw(--sessions cold --time 0.5) ],
+	'a queue that runs dry is no error');
+like(
+	report($run),
+	qr/too unsteady to judge, because the workload runs out of rows/,
+	'but gets no verdict');
+like(
+	report(works([ @queue, qw(--time 0.3) ], 'nor is it on warm sessions')),
+	qr/runs out of rows/,
+	'which find it empty');
+
+done_testing();

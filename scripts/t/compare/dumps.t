@@ -1,0 +1,101 @@
+# --setup takes whatever pg_dump writes.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use FindBin qw($RealBin);
+use lib "$RealBin/../../lib", "$RealBin/../lib";
+
+use CompareRun qw(refused report script their_server tmp works);
+use Test::More;
+use Uncontended::Sys::Files qw(read_file);
+use Uncontended::Sys::Run   qw(run);
+
+my $server = their_server('shop');
+$server->sql(<<'END');
+CREATE ROLE keeper; CREATE ROLE "Night Shift"; CREATE ROLE auditor;
+SET allow_in_place_tablespaces = on;
+CREATE TABLESPACE fast LOCATION '';
+CREATE TABLE shelf (label text) TABLESPACE fast;
+INSERT INTO shelf VALUES ('GRANT ALL ON shelf TO mere_data;'), ('b');
+ALTER TABLE shelf OWNER TO keeper;
+GRANT SELECT ON shelf TO "Night Shift";
+CREATE POLICY p ON shelf TO auditor USING (true);
+END
+my @count =
+  ('-f', script('count.sql', 'SELECT 1 / (count(*) = 2)::int FROM shelf'));
+
+sub dump_with ($program, $name, @options)
+{
+	run([
+			"$ENV{STOCK_PREFIX}/bin/$program", '--file',
+			tmp() . "/$name", @options,
+			'-d', $server->conninfo
+		],
+		$server->client_env);
+	return tmp() . "/$name";
+}
+
+my %forms = (
+	plain => [],
+	'gzipped, with its own database' => [qw(-Z gzip --create)],
+	custom => ['-Fc'],
+	directory => ['-Fd']);
+for my $form (sort keys %forms)
+{
+	my $run = works(
+		[
+			@count, '--setup', dump_with('pg_dump', $form, @{ $forms{$form} })
+		],
+		$form);
+
+	like(
+		report($run),
+		qr/roles made for the set-up: keeper, auditor, Night Shift tablespaces .*: fast/,
+		'gets its roles and tablespaces');
+}
+works(
+	[ @count, '--setup', dump_with('pg_dumpall', 'all', '--no-tablespaces') ],
+	"pg_dumpall's");
+works(
+	[
+		@count,
+		'--setup',
+		script(
+			'windows',
+			"\xEF\xBB\xBF" . read_file(tmp() . '/plain') =~ s/\n/\r\n/gr)
+	],
+	'a dump with a BOM and CRLF');
+
+run([
+		'gzip',
+		script(
+			'broken.sql',
+			"SELECT 1;\n\nCREATE ROLE r PASSWORD 'hunter2' NONSENSE;\n")
+	]);
+unlike(
+	refused(
+		[ @count, '--setup', tmp() . '/broken.sql.gz' ],
+		'broken\.sql\.gz:3: ERROR',
+		"an error names the user's file and line")->{text},
+	qr/hunter2/,
+	'and no password');
+refused(
+	[
+		@count, '--setup',
+		script('cut.gz', substr read_file(tmp() . '/broken.sql.gz'), 0, 40)
+	],
+	'cannot unpack',
+	'a dump that is cut short');
+refused(
+	[
+		@count,
+		'--setup',
+		script('space.sql', "CREATE TABLESPACE t LOCATION '" . tmp() . "';")
+	],
+	'outside',
+	'a tablespace outside the clusters');
+
+done_testing();

@@ -1,0 +1,2 @@
+-- A notification that none of the sessions listening beside it wants.
+NOTIFY jobs;
