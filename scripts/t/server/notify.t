@@ -1,0 +1,213 @@
+# Each listener hears each commit on its channels once, in the order of the
+# commit records, while notifiers abort, are terminated and fill the queue.
+# DURATION says for how many seconds.
+#
+# A transaction's XID is its payload and chooses its channel, so the WAL alone
+# says what each listener should have heard.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use FindBin qw($RealBin);
+use lib "$RealBin/../../lib", "$RealBin/../lib";
+
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use Test::More;
+use Time::HiRes qw(sleep time);
+use Workers
+  qw(attempt connect_to finish_workers heard pick repeat_until start_worker);
+
+my $seconds = $ENV{DURATION} || 5;
+my $node = PostgreSQL::Test::Cluster->new('main');
+
+$node->init(allows_streaming => 1);
+$node->append_conf(
+	'postgresql.conf', 'max_connections = 40
+max_notify_queue_pages = 64
+wal_keep_size = 4GB
+autovacuum = off
+fsync = on
+commit_delay = 200
+commit_siblings = 0
+log_statement = none');
+$node->start;
+$node->safe_psql('postgres',
+	'CREATE EXTENSION pg_walinspect; CREATE TABLE t (n int)');
+
+my $start = $node->lsn('insert');
+my $over = PostgreSQL::Test::Utils::tempdir . '/over';
+my $notify =
+  q{SELECT pg_notify('c' || txid_current() % 8, txid_current() || repeat(' ', ?))};
+my @interests = ([0], [1], [ 1, 2, 3 ], [ 0 .. 6 ], [4]);
+my $deadline;
+
+sub notify_once ($db)
+{
+	my $kind =
+	  pick(qw(bare write write write asynchronous serializable rollback));
+
+	return attempt(
+		$db,
+		$kind eq 'serializable'
+		? 'BEGIN ISOLATION LEVEL SERIALIZABLE'
+		: 'BEGIN',
+		sub () {
+			$db->do('SET LOCAL synchronous_commit = off')
+			  if $kind eq 'asynchronous';
+			$db->do('SELECT FROM t LIMIT 1') if $kind eq 'serializable';
+			$db->do('INSERT INTO t VALUES (1)') if $kind ne 'bare';
+			$db->do($notify, undef, pick(0, 0, 500, 7000));
+		},
+		$kind eq 'rollback' ? 'ROLLBACK' : 'COMMIT');
+}
+
+sub notifier ($report)
+{
+	my ($db, %seen);
+
+	repeat_until(
+		$deadline,
+		sub () {
+			my $outcome =
+			  eval { notify_once($db //= connect_to($node)) } // 'terminated';
+
+			undef $db if $outcome eq 'terminated';
+			$report->("outcome $outcome") unless $seen{$outcome}++;
+		});
+	return;
+}
+
+sub terminator ($)
+{
+	my $db = connect_to($node);
+
+	return repeat_until(
+		$deadline,
+		sub () {
+			$db->do(
+				q{SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+			WHERE backend_xid IS NOT NULL ORDER BY wait_event = 'object' DESC NULLS LAST LIMIT 1}
+			);
+			sleep 0.05;
+		});
+}
+
+# It stays in a transaction until the queue is full.
+sub fill_queue ($db)
+{
+	my $usage = 'SELECT pg_notification_queue_usage()';
+
+	$db->do('BEGIN');
+	sleep 0.01 while $db->selectrow_array($usage) < 1 && time < $deadline;
+	sleep 0.05;
+	$db->do($_) for 'COMMIT', $usage;
+	return;
+}
+
+sub listener ($number, $report)
+{
+	my $db = connect_to($node);
+	my $fill_at = $number == $#interests ? time + 1 : 'Inf';
+
+	$db->do("LISTEN c$_") for @{ $interests[$number] };
+	$report->('ready');
+
+	# It sends no query, so a lost wake-up shows at the end.
+	for (my $done = 0; !$done;)
+	{
+		$done = -e $over;
+		$report->("listener$number " . s/ +//r) for heard($db, 0.2);
+		next if time < $fill_at;
+		fill_queue($db);
+		$fill_at = time + 2;
+	}
+	return;
+}
+
+# Nobody else listens on its channel.
+sub visitor ($report)
+{
+	my $db = connect_to($node);
+
+	return repeat_until(
+		$deadline,
+		sub () {
+			$db->do('LISTEN c7');
+
+			my $snapshot =
+			  $db->selectrow_array('SELECT pg_current_snapshot()');
+
+			sleep 0.03;
+			$db->do('UNLISTEN *');
+			$report->(
+				join ' ', 'visit', $snapshot, map { s/ +//r } heard($db, 0));
+		});
+}
+
+$deadline = time + $seconds + 1;
+my @listeners = map {
+	my $n = $_;
+	start_worker($seconds, sub ($report) { listener($n, $report) })
+} keys @interests;
+sleep 0.01 while grep { !-s "$_->{out}" } @listeners;
+
+my @lines =
+  finish_workers(map { start_worker($seconds, $_) } (\&notifier) x 10,
+	\&terminator, \&visitor);
+
+# Let the last signals arrive, and the WAL be written.
+$node->poll_query_until(
+	'postgres', q{SELECT count(*) = 0 FROM pg_stat_activity
+	WHERE backend_type = 'client backend' AND state <> 'idle' AND pid <> pg_backend_pid()}
+);
+sleep 0.5;
+append_to_file($over, '');
+push @lines, finish_workers(@listeners);
+
+my $end = $node->safe_psql('postgres',
+	"SELECT pg_logical_emit_message(false, '', '', true)");
+my @commits = split /\n/,
+  $node->safe_psql('postgres',
+	"SELECT xid FROM pg_get_wal_records_info('$start', '$end') WHERE record_type = 'COMMIT' ORDER BY start_lsn"
+  );
+
+is(join("\n", grep { /^FAILED/ } @lines), '', 'no client fails or hangs');
+for my $outcome (qw(ok terminated 40001 54000))
+{
+	ok(scalar(grep { $_ eq "outcome $outcome" } @lines),
+		"some transactions end with $outcome");
+}
+for my $number (keys @interests)
+{
+	my %wanted = map { $_ => 1 } @{ $interests[$number] };
+	my @expected = grep { $wanted{ $_ % 8 } } @commits;
+
+	is_deeply([ map { /^listener$number (\d+)/ } @lines ],
+		\@expected,
+		"listener $number hears its " . @expected . ' commits, in order');
+}
+
+# A visit hears a run of commits, and the one before that was already visible.
+my @visited = grep { $_ % 8 == 7 } @commits;
+my %place = map { $visited[$_] => $_ } keys @visited;
+my @visits =
+  grep { @$_ > 1 } map { /^visit (.*)/ ? [ split ' ', $1 ] : () } @lines;
+my @wrong = grep {
+	my ($snapshot, @xids) = @$_;
+	my (undef, $xmax, $running) = split /:/, $snapshot;
+	my $first = $place{ $xids[0] };
+	my $missed = $first ? $visited[ $first - 1 ] : 0;
+
+	"@xids" ne "@visited[ $first .. $first + $#xids ]"
+	  || $missed >= $xmax
+	  || $running =~ /\b$missed\b/;
+} @visits;
+
+ok(@visits && !@wrong,
+	'none of ' . @visits . ' new listeners misses a commit')
+  or diag explain \@wrong;
+
+done_testing();
