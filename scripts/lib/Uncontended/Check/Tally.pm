@@ -17,7 +17,8 @@ our @EXPORT_OK = qw(tally);
 # Each of these returns { passed, failed, skipped => [what] } for a test file.
 sub count_tap ($tap)
 {
-	my $parser = TAP::Parser->new({ tap => "$tap\n" });
+	# A bare "ok" is prove's verdict on the file, and no test.
+	my $parser = TAP::Parser->new({ tap => "$tap\n" =~ s/^ok$//gmr });
 
 	$parser->run;
 	return {
