@@ -22,7 +22,7 @@ my $create = 'CREATE TABLE IF NOT EXISTS t ()';
 works([ @remote, qw(--workload pipeline) ], 'a side can be a running server');
 refused([ @remote, @$_ ], '--allow-writes', "which @$_ may not change")
   for [qw(--workload tpcb-like)], [qw(-b simple)];
-refused([ @remote, '-f', script('write.sql', $create) ],
+refused([ @remote, '-f', script('write.sql', $create), '-c1' ],
 	'read-only.*--allow-writes', 'nor a script');
 refused([ @remote, '-f', script('lift.sql', "$_; $create; COMMIT") ],
 	'--allow-writes', "even after $_")

@@ -17,6 +17,7 @@ use Uncontended::Compare::Report::Words
   qw(cell_label ratio_text settings_text);
 use Uncontended::Compare::Rig;
 use Uncontended::Compare::Warm;
+use Uncontended::Sys::Command qw(stop_if_interrupted);
 
 our @EXPORT_OK = qw(measure);
 
@@ -46,6 +47,7 @@ sub measure_cell ($rig, $results, $cell)
 					+{ %{ $runs[$_] }, side => $order[$_], round => $round }
 				} keys @runs);
 			print '.';
+			stop_if_interrupted();
 		});
 	return;
 }

@@ -47,7 +47,9 @@ sub read_command_line (@args)
 			  jobs|j=s select-only|S skip-some-updates|N no-vacuum|n help),
 			keys %instead
 		],
-		@args);
+
+		# Getopt::Long would cut -Dname=value at its "=".
+		map { /\A-D(.+)/s ? ('-D', $1) : $_ } @args);
 
 	fail(
 		'"' . redact($stray) . '" is not an option',

@@ -26,7 +26,13 @@ sub start ($class, $driver, $server, $workload, $clients, $share, $scratch)
 	@$self{qw(server workload)} = ($server, $workload);
 	$self->{child} = Uncontended::Sys::Child->new($self->{command},
 		$server->client_env($driver->{prefix}));
-	$self->work(0.01) until $self->has_sockets($clients);
+	until ($self->has_sockets($clients))
+	{
+		$self->work(0.01);
+
+		# The others go on when one client is aborted.
+		$self->failed if $self->{child}->output =~ /^pgbench: error: /m;
+	}
 	$self->{ready} = time;
 	return $self;
 }

@@ -67,7 +67,7 @@ sub run_client ($self, $server, $command, $scripts = undef)
 
 sub client_failed ($server, $command, $scripts, $output)
 {
-	my @lines = split /^/m,
+	my @lines = grep { !/\A(?:NOTICE|INFO): / } split /^/m,
 	  $scripts ? $scripts->in_users_terms($output) : $output;
 
 	# A thousand clients can all report the same error.

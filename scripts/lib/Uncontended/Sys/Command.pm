@@ -8,7 +8,9 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-our @EXPORT_OK = qw(command fail uninterrupted);
+our @EXPORT_OK = qw(command fail stop_if_interrupted uninterrupted);
+
+my $interrupted;
 
 # Stop with what went wrong and what the user can do about it.
 sub fail ($cause, $cure)
@@ -32,11 +34,19 @@ sub command ($usage, $body)
 	$| = 1;
 	for my $signal (qw(INT TERM HUP PIPE))
 	{
-		$SIG{$signal} = sub (@) { $status = 130; die "interrupted\n" };
+		$SIG{$signal} =
+		  sub (@) { $status = $interrupted = 130; die "interrupted\n" };
 	}
 	clean_environment();
 	eval { $status = $body->(@ARGV); 1 } or print STDERR $@;
 	exit $status;
+}
+
+# Perl drops an exception that a signal raises inside a destructor.
+sub stop_if_interrupted ()
+{
+	die "interrupted\n" if $interrupted;
+	return;
 }
 
 # Run a short series of changes that must not stop half way.

@@ -19,7 +19,10 @@ our @EXPORT_OK = qw(cpu_count cpu_quota machine_times children_of
 # Processes come and go while we read about them.
 sub peek ($path)
 {
-	return eval { read_file($path) } // '';
+	open my $in, '<', $path or return '';
+	my $text = do { local $/ = undef; <$in> };
+	close $in;
+	return $text // '';
 }
 
 sub allowed_cpus ()
