@@ -2,88 +2,108 @@
  * Reusing a snapshot without ProcArrayLock.  docs/testing.md says what this
  * covers and maps its steps to the C.
  *
- * mutant NO_SECOND_CHECK: assertion violated
- * mutant NO_BARRIER: assertion violated
- * mutant IGNORE_VETO: assertion violated
- * mutant NO_VETO: assertion violated
- * mutant NO_SECOND_READ: assertion violated
+ * search ONE_REMOVER
+ * search TWO_REMOVERS
+ * mutant NO_SECOND_CHECK in ONE_REMOVER: assertion violated.*floor
+ * mutant NO_BARRIER in ONE_REMOVER: assertion violated.*removedBefore<=
+ * mutant IGNORE_VETO in ONE_REMOVER: assertion violated.*floor
+ * mutant NO_VETO in ONE_REMOVER: assertion violated.*floor
+ * mutant NO_SECOND_READ in ONE_REMOVER: assertion violated.*floor
+ * mutant NO_BARRIER_BEFORE_COUNT in ONE_REMOVER: assertion violated.*known
+ * mutant NO_BARRIER_BEFORE_STATE in ONE_REMOVER: assertion violated.*floor
+ * mutant NO_BARRIER_AFTER_STATE in ONE_REMOVER: assertion violated.*floor
+ * mutant NO_BARRIER_BEFORE_XMIN in ONE_REMOVER: assertion violated.*floor
+ * mutant NO_BARRIER_BEFORE_SETTLED in ONE_REMOVER: assertion violated.*floor
  */
 
+#ifdef TWO_REMOVERS
+#define REMOVERS	2
+#define COMMITS		1
+#define STATEMENTS	2
+#else
+#define REMOVERS	1
 #define COMMITS		3
 #define STATEMENTS	3
+#endif
+
+#define COMPLETED	0
+#define XMIN		1
+#define STATE		2
+#define VARS		3
+
+#define READER		0
+#define COMMITTER	(REMOVERS + 1)
+#define PROCS		(REMOVERS + 2)
+#define Loads(p, v)	(p != COMMITTER && (p == READER) == (v == COMPLETED))
+#include "memory.inc"
 
 #define SETTLED		0
 #define TENTATIVE	1
 #define VETOED		2
 #define INVALID		0
-#define EMPTY		255
 
 /*
  * Transactions commit in order, so the completion count also serves as the
  * xmin of a snapshot built at that count.
  */
-byte	count = 1;
+#define Count		(mem[COMPLETED] + 1)
+
 byte	sharers;				/* of ProcArrayLock */
-byte	xmin;
-byte	bufferedXmin = EMPTY;	/* the reader's store, not yet in memory */
-byte	state;
 byte	removedBefore;			/* rows that older snapshots need are gone */
-
-inline Drain()
-{
-	if
-	:: bufferedXmin != EMPTY -> xmin = bufferedXmin; bufferedXmin = EMPTY
-	:: else
-	fi
-}
-
-active proctype Memory()
-{
-end:
-	do
-	:: atomic { bufferedXmin != EMPTY -> Drain() }
-	od
-}
-
-active proctype Committer()
-{
-	do
-	:: atomic { count <= COMMITS && sharers == 0 -> count++ }
-	:: break
-	od
-}
 
 /* GetSnapshotData(), with no xmin to start with, then the end of a statement */
 active proctype Reader()
 {
-	byte	snapshot, statement;
+	byte	me = READER;
+	byte	snapshot, statement, known, seen;
 	bool	reused;
+
+#define Check() \
+	atomic { Load(seen, COMPLETED); reused = snapshot == seen + 1; seen = 0 }
 
 	for (statement : 1 .. STATEMENTS)
 	{
-		/* SnapReuseTry() */
-		reused = snapshot == count;
+		/* SnapReuseTry(), for a client that knows of every commit so far */
+		atomic
+		{
+			known = Count;
+#ifndef NO_BARRIER_BEFORE_COUNT
+			ReadBarrier();
+#endif
+			Check();
+			assert(!reused || snapshot >= known);
+			known = 0
+		}
 		if
 		:: reused ->
-			atomic { Drain(); state = TENTATIVE }
-			bufferedXmin = snapshot;
+			Store(STATE, TENTATIVE);
+#ifndef NO_BARRIER_BEFORE_XMIN
+			WriteBarrier();
+#endif
+			Store(XMIN, snapshot);
 #ifndef NO_BARRIER
-			atomic { Drain() }
+			FullBarrier();
 #endif
 #ifndef NO_SECOND_CHECK
-			reused = snapshot == count;
+			Check();
 #endif
 			atomic
 			{
 #ifndef IGNORE_VETO
-				reused = reused && state == TENTATIVE;
+				reused = reused && mem[STATE] == TENTATIVE;
 #endif
-				state = (reused -> SETTLED : state)
+				if
+				:: reused -> Put(STATE, SETTLED)
+				:: else
+				fi
 			}
 			if
 			:: !reused ->
-				bufferedXmin = INVALID;
-				atomic { Drain(); state = SETTLED }
+				Store(XMIN, INVALID);
+#ifndef NO_BARRIER_BEFORE_SETTLED
+				WriteBarrier();
+#endif
+				Store(STATE, SETTLED)
 			:: else
 			fi
 		:: else
@@ -91,56 +111,91 @@ active proctype Reader()
 
 		if
 		:: !reused ->
-			sharers++;
-			atomic { snapshot = count; bufferedXmin = snapshot }
-			atomic { Drain(); sharers-- }
+			atomic { sharers++; ReadBarrier(); snapshot = Count; Store(XMIN, snapshot) }
+			atomic { WriteBarrier(); sharers-- }
 		:: else
 		fi;
 
-		assert(removedBefore <= snapshot);
-		bufferedXmin = INVALID
+		atomic { assert(removedBefore <= snapshot); reused = false; Store(XMIN, INVALID) }
 	}
 }
 
 /* ComputeXidHorizons() and pruning, or a standby's search for conflicts */
-active [2] proctype Remover()
+active [REMOVERS] proctype Remover()
 {
-	byte	horizon, floor;
+	byte	me = SELF;
+	byte	horizon, floor, seen;
 
+	Rest();
 end:
 	do
-	:: atomic { sharers++; floor = removedBefore }
+	:: atomic { sharers++; FullBarrier(); floor = removedBefore }
 
 	   /* ProcGetXmin() */
-	   horizon = xmin;
+	   Load(horizon, XMIN);
 #ifndef NO_VETO
 	   if
-	   :: horizon != INVALID ->
-		   atomic
-		   {
-			   state = (state == TENTATIVE -> VETOED : state);
-			   horizon = (state == VETOED -> INVALID : horizon)
-		   }
-#ifndef NO_SECOND_READ
-		   horizon = (horizon == INVALID -> INVALID : xmin)
+	   :: atomic
+		  {
+			  horizon != INVALID ->
+#ifndef NO_BARRIER_BEFORE_STATE
+			  ReadBarrier();
 #endif
-	   :: else
+			  Load(seen, STATE)
+		  }
+		  atomic
+		  {
+			  if
+			  :: seen == TENTATIVE && mem[STATE] == TENTATIVE ->
+				  Put(STATE, VETOED);
+				  seen = VETOED
+			  :: seen == TENTATIVE && mem[STATE] != TENTATIVE -> Fetch(seen, STATE)
+			  :: else
+			  fi
+		  }
+		  atomic
+		  {
+			  if
+			  :: seen == VETOED -> horizon = INVALID
+			  :: else ->
+#ifndef NO_BARRIER_AFTER_STATE
+				  ReadBarrier();
+#endif
+#ifndef NO_SECOND_READ
+				  Load(horizon, XMIN)
+#endif
+			  fi;
+			  seen = 0;
+			  Rest()
+		  }
+	   :: horizon == INVALID
 	   fi;
 #endif
 
 	   atomic
 	   {
-		   horizon = (horizon == INVALID -> count : horizon);
+		   horizon = (horizon == INVALID -> Count : horizon);
 
 		   /* No stale xmin takes a horizon back behind an earlier one. */
 		   assert(horizon >= floor);
-		   sharers--
+		   floor = 0;
+		   sharers--;
+		   Rest()
 	   }
 	   atomic
 	   {
 		   removedBefore = (horizon > removedBefore -> horizon : removedBefore);
-		   horizon = 0;
-		   floor = 0
+		   horizon = 0
 	   }
+	od
+}
+
+active proctype Committer()
+{
+	byte	me = COMMITTER;
+
+end:
+	do
+	:: atomic { Count <= COMMITS && sharers == 0 -> Put(COMPLETED, Count) }
 	od
 }

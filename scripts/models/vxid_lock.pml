@@ -2,73 +2,75 @@
  * A lazy VXID lock.  docs/testing.md says what this covers and maps its steps
  * to the C.
  *
- * mutant ENTER_BEFORE_SWAP: invalid end state
+ * mutant ENTER_BEFORE_SWAP: assertion violated.*inTable
  * mutant NO_SECOND_LOOK: assertion violated.*inTable
- * mutant NO_BARRIER: assertion violated.*ended
+ * mutant NO_BARRIER_AT_START: assertion violated.*ended
+ * mutant NO_BARRIER_AT_END: assertion violated.*ended
+ * mutant NO_BARRIER_IN_WAITER: assertion violated.*ended
  */
 
 #define TRANSACTIONS	2
 
+#define WORD		0
+#define ADVERTISED	1			/* vxid.lxid */
+#define ENDED		2			/* the last transaction whose work is done */
+#define VARS		3
+
+#define OWNER		0
+#define PROCS		3
+#define Loads(p, v)	(p != OWNER)
+#include "memory.inc"
+
 /* The word: no lock, or a transaction's, on the fast path or moved. */
-#define NONE		0
+#define NO_LOCK		0
 #define FAST(lxid)	(2 * (lxid) + 1)
 #define MOVED(lxid)	(2 * (lxid))
 #define Lxid(word)	((word) / 2)
 
-byte	word;
-byte	bufferedWord;			/* the owner's store, not yet in memory */
-byte	advertised;				/* vxid.lxid */
 bool	fpInfoLock;
 bool	inTable[TRANSACTIONS + 1];	/* the owner's lock is in the main table */
-byte	ended;					/* the last transaction whose work is done */
 
-inline Drain()
-{
-	if
-	:: bufferedWord != NONE -> word = bufferedWord; bufferedWord = NONE
-	:: else
-	fi
-}
-
-active proctype Memory()
-{
-end:
-	do
-	:: atomic { bufferedWord != NONE -> Drain() }
-	od
-}
+#define Lock()		atomic { !fpInfoLock -> fpInfoLock = true; ReadBarrier() }
+#define Unlock()	atomic { WriteBarrier(); fpInfoLock = false }
 
 active proctype Owner()
 {
+	byte	me = OWNER;
 	byte	lxid;
 	bool	moved;
 
 	for (lxid : 1 .. TRANSACTIONS)
 	{
 		/* VirtualXactLockTableInsert() */
-		bufferedWord = FAST(lxid);
-#ifndef NO_BARRIER
-		atomic { Drain() }
+		Store(WORD, FAST(lxid));
+#ifndef NO_BARRIER_AT_START
+		WriteBarrier();
 #endif
-		advertised = lxid;
+		Store(ADVERTISED, lxid);
 
-		atomic { advertised = 0; ended = lxid }
+		Store(ADVERTISED, 0);
+		Store(ENDED, lxid);
 
 		/* VirtualXactLockTableCleanup() */
+#ifndef NO_BARRIER_AT_END
+		WriteBarrier();
+#endif
 		atomic
 		{
-			Drain();
-			moved = word != FAST(lxid);
-			word = (moved -> word : NONE)
+			Settled(WORD) -> moved = mem[WORD] != FAST(lxid);
+			if
+			:: !moved -> Put(WORD, NO_LOCK)
+			:: else
+			fi
 		}
 		if
 		:: moved ->
-			atomic { !fpInfoLock -> fpInfoLock = true }
+			Lock();
 #ifndef NO_SECOND_LOOK
-			moved = word == MOVED(lxid);
+			moved = mem[WORD] == MOVED(lxid);
 #endif
-			word = NONE;
-			fpInfoLock = false;
+			Store(WORD, NO_LOCK);
+			Unlock();
 			if
 			:: moved -> atomic { assert(inTable[lxid]); inTable[lxid] = false }
 			:: else
@@ -81,15 +83,16 @@ active proctype Owner()
 /* VirtualXactLock() */
 active [2] proctype Waiter()
 {
-	byte	lxid, seen;
+	byte	me = SELF;
+	byte	lxid, seen, ended;
 	bool	running;
 
+	Rest();
 end:
-	atomic { advertised != 0 -> lxid = advertised }
+	atomic { mem[ADVERTISED] != 0 -> lxid = mem[ADVERTISED] }
 
-	atomic { !fpInfoLock -> fpInfoLock = true }
-	seen = word;
-	running = Lxid(seen) == lxid;
+	Lock();
+	atomic { Load(seen, WORD); running = Lxid(seen) == lxid }
 
 	if
 	:: running && seen == FAST(lxid) ->
@@ -98,28 +101,42 @@ end:
 #endif
 		atomic
 		{
-			running = word == FAST(lxid);
-			word = (running -> MOVED(lxid) : word)
+			running = mem[WORD] == FAST(lxid);
+			if
+			:: running -> Put(WORD, MOVED(lxid))
+			:: else -> assert(!inTable[lxid])	/* nobody would release it */
+			fi
 		}
-		if
-		:: running -> inTable[lxid] = true
-		:: running ->
-			/* Out of shared memory: put the lock back, and fail. */
-			inTable[lxid] = false;
-			word = FAST(lxid);
-			fpInfoLock = false;
-			goto failed
-		:: else
-		fi
+	:: else
+	fi;
+#ifndef NO_BARRIER_IN_WAITER
+	FullBarrier();
+#endif
+
+	if
+	:: running && seen == FAST(lxid) -> inTable[lxid] = true
+	:: running && seen == FAST(lxid) ->
+		/* Out of shared memory: put the lock back, and fail. */
+		Store(WORD, FAST(lxid));
+		Unlock();
+		goto done
 	:: else
 	fi;
 
 	/* The XID that we read now belongs to this transaction, not a later one. */
-	assert(!running || advertised == 0 || advertised == lxid);
-	fpInfoLock = false;
+	atomic
+	{
+		Load(seen, ADVERTISED);
+		assert(!running || seen == 0 || seen == lxid);
+		seen = 0
+	}
+	Unlock();
 
-	!inTable[lxid];
-	assert(ended >= lxid);
-failed:
-	skip
+	if
+	:: running -> atomic { !inTable[lxid] -> ReadBarrier() }
+	:: else
+	fi;
+	atomic { Load(ended, ENDED); assert(ended >= lxid); ended = 0 }
+done:
+	atomic { lxid = 0; seen = 0; running = false; Rest() }
 }

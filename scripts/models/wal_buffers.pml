@@ -2,147 +2,95 @@
  * Setting up WAL buffers without a lock.  docs/testing.md says what this
  * covers and maps its steps to the C.
  *
- * mutant NO_FENCES: (assertion violated|invalid end state)
- * mutant NO_FENCE_AFTER_PUBLISH: invalid end state
- * mutant NO_FENCE_AFTER_ENQUEUE: invalid end state
- * mutant EXIT_ON_DEATH: assertion violated.*unlogged
- * mutant NO_LAP_CHECK: invalid end state
- * mutant NO_WRITE_CHECK: assertion violated
- * mutant UNZEROED_LAST_PAGE: assertion violated.*half
+ * search THREE_RECORDS
+ * search WITH_WRITER
+ * search WITH_READER
+ * mutant NO_FENCE_AFTER_PUBLISH in THREE_RECORDS: invalid end state
+ * mutant NO_FENCE_AFTER_ENQUEUE in WITH_WRITER: invalid end state
+ * mutant NO_FENCE_AFTER_WAIT in WITH_WRITER: assertion violated.*seen
+ * mutant NO_FENCE_AFTER_LOOKUP in WITH_WRITER: assertion violated.*seen
+ * mutant NO_FENCE_BEFORE_COPY in WITH_READER: assertion violated.*right
+ * mutant NO_FENCE_AFTER_COPY in WITH_READER: assertion violated.*right
+ * mutant EXIT_ON_DEATH in WITH_WRITER: assertion violated.*unlogged
+ * mutant NO_LAP_CHECK in THREE_RECORDS: invalid end state
+ * mutant NO_WRITE_CHECK in WITH_READER: assertion violated
+ * mutant UNZEROED_LAST_PAGE in WITH_READER: assertion violated.*half
  */
-
-#define SLOTS		2
-#define INSERTERS	3
-#define WRITER		INSERTERS	/* the WAL writer's number */
-#define PROCS		4
 
 /*
- * Positions count half pages, so that records can share a page.  The three
- * records fill five pages, two laps and a half.  The second is longer than
- * the ring, and the third starts in mid-page when the ring may be full.
+ * Positions count half pages, so that records can share a page.  The second
+ * record is longer than the ring, and the third starts in mid-page when the
+ * ring may be full.
  */
+#define SLOTS		2
 #define PAGE		2
 #define RING		(SLOTS * PAGE)
-#define TOTAL		10
-#define START(i)	((i) == 0 -> 0 : ((i) == 1 -> 1 : ((i) == 2 -> 7 : TOTAL)))
+#define START(i)	((i) == 0 -> 0 : ((i) == 1 -> 1 : ((i) == 2 -> 7 : 10)))
+
+#ifdef THREE_RECORDS
+#define INSERTERS	3
+#else
+#define INSERTERS	2
+#endif
+#define TOTAL		START(INSERTERS)
+
+/* A page is known by its end, as in xlblocks. */
+#define XLBLOCKS(slot)	(slot)
+#define HEADER(slot)	(SLOTS + (slot))	/* the page it was last wiped for */
+#define UP_TO		4			/* InitializedUpTo */
+#define VARS		5
+
+#define OTHER		2			/* the WAL writer's or the reader's number */
+#define PROCS		3
+#if defined(WITH_READER)
+#define Loads(p, v)	(p != OTHER || v == XLBLOCKS(1) || v == HEADER(1))
+#elif defined(WITH_WRITER)
+#define Loads(p, v)	(p != OTHER || v < HEADER(0) || v == UP_TO)
+#else
+#define Loads(p, v)	true
+#endif
+#include "memory.inc"
 
 #define Min(a, b)		((a) < (b) -> (a) : (b))
 #define PageStart(p)	((p) - (p) % PAGE)
 #define RoundUp(p)		PageStart((p) + PAGE - 1)
 #define Slot(p)			((p) / PAGE % SLOTS)
 
-#define NONE		255
-
 #define ZEROS		0
 #define RECORD		1
 #define STALE		2
 
-/* Shared memory.  A page is known by its end, as in xlblocks. */
 byte	InitializeReserved;
-byte	InitializedUpTo;
-byte	xlblocks[SLOTS];
-byte	header[SLOTS];			/* the page that a buffer was last wiped for */
 byte	half[RING];				/* what each half page holds */
 byte	logWriteResult;
 byte	CurrBytePos;
-byte	insertingAt[INSERTERS] = NONE;
+byte	insertingAt[PROCS] = NONE;
 
 /* The condition variable, and each inserter's semaphore. */
 byte	target[INSERTERS] = NONE;	/* NONE when not queued */
-bool	inLowestTarget[INSERTERS];	/* false while that store is buffered */
 bool	posted[INSERTERS];
 
 /* Inserter 0 has changed a data page, and holds its lock until it logs it. */
 bool	pageLocked = true;
 bool	unlogged = true;
-bool	postmasterDead;
-
-/*
- * Store buffers.  A plain store waits here, and reaches memory at any time
- * and in any order.  Its process sees it at once.  Compare-and-swap acts on
- * memory and leaves the buffer alone.
- */
-byte	bufferedXlblocks[PROCS * SLOTS] = NONE;
-byte	bufferedWipe[PROCS * SLOTS] = NONE; /* odd for the header alone */
-
-#define Mine(array, slot)	array[me * SLOTS + (slot)]
-#define Load(array, buffer, slot) \
-	(Mine(buffer, slot) != NONE -> Mine(buffer, slot) : array[slot])
-#define IsPublished(page) \
-	(Load(xlblocks, bufferedXlblocks, Slot(page)) == (page) + PAGE)
 
 hidden byte k;
 
-inline CommitXlblocks(n)
-{
-	if
-	:: bufferedXlblocks[n] != NONE ->
-		xlblocks[(n) % SLOTS] = bufferedXlblocks[n];
-		bufferedXlblocks[n] = NONE
-	:: else
-	fi
-}
-
-inline CommitWipe(n)
-{
-	if
-	:: bufferedWipe[n] != NONE ->
-		header[(n) % SLOTS] = PageStart(bufferedWipe[n]);
-		half[(n) % SLOTS * PAGE] = (bufferedWipe[n] % PAGE -> STALE : ZEROS);
-		half[(n) % SLOTS * PAGE + 1] = half[(n) % SLOTS * PAGE];
-		bufferedWipe[n] = NONE
-	:: else
-	fi
-}
-
-inline Drain()
-{
-	for (k : me * SLOTS .. me * SLOTS + SLOTS - 1)
-	{
-		CommitWipe(k);
-		CommitXlblocks(k)
-	}
-	if
-	:: me != WRITER && target[me] != NONE -> inLowestTarget[me] = true
-	:: else
-	fi
-}
-
-inline FullBarrier()
-{
-#ifdef NO_FENCES
-	skip
-#else
-	Drain()
-#endif
-}
-
-active proctype Memory()
-{
-end:
-	do
-#define COMMITS(n) \
-	:: d_step { bufferedXlblocks[n] != NONE -> CommitXlblocks(n) } \
-	:: d_step { bufferedWipe[n] != NONE -> CommitWipe(n) }
-	COMMITS(0) COMMITS(1) COMMITS(2) COMMITS(3)
-	COMMITS(4) COMMITS(5) COMMITS(6) COMMITS(7)
-#define SHOWS(i) \
-	:: d_step { target[i] != NONE && !inLowestTarget[i] -> inLowestTarget[i] = true }
-	SHOWS(0) SHOWS(1) SHOWS(2)
-	od
-}
-
-/* XLogRingClaim(), after RefreshXLogWriteResult() */
+/*
+ * XLogRingClaim(), after RefreshXLogWriteResult() and its read barrier.  What
+ * it reads could as well be stale as be read a moment earlier.
+ */
 inline Claim(wanted)
 {
 	atomic
 	{
+		Rest();
 #if defined(NO_LAP_CHECK)
 		to = PageStart(logWriteResult) + RING;
 #elif defined(NO_WRITE_CHECK)
-		to = InitializedUpTo + RING;
+		to = mem[UP_TO] + RING;
 #else
-		to = Min(PageStart(logWriteResult), InitializedUpTo) + RING;
+		to = Min(PageStart(logWriteResult), mem[UP_TO]) + RING;
 #endif
 		to = Min(to, wanted)
 	}
@@ -150,8 +98,8 @@ inline Claim(wanted)
 	{
 		from = InitializeReserved;
 		if
-		:: from < to -> InitializeReserved = to; FullBarrier()
-		:: else -> to = from
+		:: from < to -> InitializeReserved = to; WriteBarrier()
+		:: else -> to = from; ReadBarrier()
 		fi;
 		claimed = from < to
 	}
@@ -163,42 +111,38 @@ inline Claim(wanted)
 #define Covered(page)	((page) >= pos && (page) + PAGE < last)
 #endif
 
-/* InitXLogPages() */
+/* InitXLogPages().  A store that a barrier follows at once needs no buffer. */
 inline InitPages()
 {
 	do
-	:: atomic { from < to -> Mine(bufferedXlblocks, Slot(from)) = 0; Drain();
-				Mine(bufferedWipe, Slot(from)) = from + PAGE + Covered(from) }
-	   atomic { Drain(); Mine(bufferedXlblocks, Slot(from)) = from + PAGE;
-				from = from + PAGE }
-	:: else -> break
+	:: atomic { from < to && Drained -> Put(XLBLOCKS(Slot(from)), 0) }
+	   atomic
+	   {
+		   Put(HEADER(Slot(from)), from + PAGE);
+		   half[from % RING] = (Covered(from) -> STALE : ZEROS);
+		   half[from % RING + 1] = half[from % RING];
+		   Store(XLBLOCKS(Slot(from)), from + PAGE);
+		   from = from + PAGE
+	   }
+	:: atomic { from == to -> from = 0; to = 0; break }
 	od
 }
-
-#define Wakes(i)	(target[i] <= reached)
-#define SeenToWake(i) (Wakes(i) && inLowestTarget[i])
 
 /* CritConditionVariableBroadcast() */
 inline Broadcast()
 {
-	atomic
+	d_step
 	{
-		FullBarrier();
-		if
-		:: SeenToWake(0) || SeenToWake(1) || SeenToWake(2) ->
-			for (k : 0 .. INSERTERS - 1)
-			{
-				if
-				:: Wakes(k) ->
-					assert(!posted[k]);
-					posted[k] = true;
-					target[k] = NONE;
-					inLowestTarget[k] = false
-				:: else
-				fi
-			}
-		:: else
-		fi;
+		for (k : 0 .. INSERTERS - 1)
+		{
+			if
+			:: target[k] <= reached ->
+				assert(!posted[k]);
+				posted[k] = true;
+				target[k] = NONE
+			:: else
+			fi
+		}
 		reached = 0
 	}
 }
@@ -209,22 +153,30 @@ inline Advance()
 	do
 	:: atomic
 	   {
-#ifndef NO_FENCE_AFTER_PUBLISH
+#ifdef NO_FENCE_AFTER_PUBLISH
+		   ReadBarrier();
+#else
 		   FullBarrier();
 #endif
-		   from = InitializedUpTo;
+		   Load(from, UP_TO);
 		   to = from
 	   }
 	   do
-	   :: atomic { IsPublished(to) -> to = to + PAGE }
-	   :: atomic { !IsPublished(to) && to != from -> break }
-	   :: atomic { !IsPublished(to) && to == from -> from = 0; to = 0; goto scanned }
+	   :: atomic
+		  {
+			  Load(seen, XLBLOCKS(Slot(to)));
+			  if
+			  :: seen == to + PAGE -> seen = 0; to = to + PAGE
+			  :: seen != to + PAGE && to != from -> seen = 0; Rest(); break
+			  :: else -> seen = 0; from = 0; to = 0; goto scanned
+			  fi
+		  }
 	   od;
 	   atomic
 	   {
-		   FullBarrier();
+		   WriteBarrier();
 		   if
-		   :: InitializedUpTo == from -> InitializedUpTo = to; reached = to
+		   :: mem[UP_TO] == from -> Put(UP_TO, to); reached = to
 		   :: else
 		   fi;
 		   from = 0;
@@ -232,6 +184,7 @@ inline Advance()
 	   }
 	od;
 scanned:
+	skip;
 	Broadcast()
 }
 
@@ -243,44 +196,39 @@ inline ReleaseLocks()
 	assert(pageLocked || !unlogged)
 }
 
-/* CritConditionVariableWait() */
-inline Wait(upto)
+/* CritConditionVariableWait().  The spinlock publishes the target. */
+inline Wait()
 {
 	do
-	:: atomic { InitializedUpTo >= upto -> break }
-	:: InitializedUpTo < upto ->
-		atomic
-		{
-			target[me] = upto;
+	:: atomic
+	   {
+		   Load(seen, UP_TO);
+		   if
+		   :: seen >= to -> seen = 0; break
+		   :: else -> seen = 0
+		   fi
+	   }
+	   atomic
+	   {
+		   target[me] = to;
 #ifndef NO_FENCE_AFTER_ENQUEUE
-			FullBarrier()
+		   FullBarrier()
 #endif
-		}
-		if
-		:: InitializedUpTo >= upto ->
-			/* Dequeue ourselves or, if a waker did, absorb its post. */
-			atomic
-			{
-				assert(posted[me] == (target[me] == NONE));
-				target[me] = NONE;
-				inLowestTarget[me] = false;
-				posted[me] = false
-			}
-		:: else ->
-			do
-			:: atomic { posted[me] -> posted[me] = false; break }
-
-			/* The postmaster can die during any sleep of inserter 0. */
-			:: atomic
-			   {
-				   me == 0 && !postmasterDead && !posted[me] -> postmasterDead = true;
+	   }
+	   atomic { Load(seen, UP_TO); claimed = seen >= to; seen = 0 }
+	   if
+	   :: atomic { claimed && target[me] != NONE -> target[me] = NONE; claimed = false; break }
+	   :: atomic { posted[me] -> posted[me] = false; claimed = false; FullBarrier() }
 #ifdef EXIT_ON_DEATH
-				   ReleaseLocks()
+	   /* The real sleep takes no notice of the postmaster's death. */
+	   :: atomic { !claimed && !posted[me] -> ReleaseLocks() }
 #endif
-			   }
-			od
-		fi
-	od
+	   fi
+	od;
+	skip;
+#ifndef NO_FENCE_AFTER_WAIT
+	FullBarrier()
+#endif
 }
 
 /* WaitXLogInsertionsToFinish() would return */
@@ -291,8 +239,7 @@ inline Write(unit)
 {
 	do
 	:: Finished(logWriteResult - logWriteResult % unit + unit) ->
-		assert(xlblocks[Slot(logWriteResult)] == PageStart(logWriteResult) + PAGE);
-		assert(header[Slot(logWriteResult)] == PageStart(logWriteResult) + PAGE);
+		assert(mem[HEADER(Slot(logWriteResult))] == PageStart(logWriteResult) + PAGE);
 		assert(half[logWriteResult % RING] == RECORD);
 		assert(half[PageStart(logWriteResult) % RING + 1] != STALE);
 		logWriteResult++
@@ -303,92 +250,117 @@ inline Write(unit)
 
 active [INSERTERS] proctype Inserter()
 {
-	byte	me = _pid - 1;
-	byte	pos, last, from, to, reached;
+	byte	me = SELF;
+	byte	pos, last, from, to, reached, seen;
 	bool	claimed;
 
+	Rest();
 	atomic
 	{
 		CurrBytePos == START(me) ->
 		pos = CurrBytePos;
 		last = START(me + 1);
 		CurrBytePos = last;
-		insertingAt[me] = 0
+		insertingAt[me] = 0;
+		ReadBarrier()
 	}
 
 	do
-	:: atomic { pos == last -> break }
-
-	/* GetXLogBuffer()'s fast path, and the copy */
 	:: atomic
 	   {
-		   pos < last && IsPublished(PageStart(pos)) ->
-		   Drain();
-		   assert(header[Slot(pos)] == PageStart(pos) + PAGE);
-		   half[pos % RING] = RECORD;
-		   pos++
+		   /* GetXLogBuffer() */
+		   pos < last -> Load(seen, XLBLOCKS(Slot(pos)));
+		   if
+		   :: seen == PageStart(pos) + PAGE ->
+#ifndef NO_FENCE_AFTER_LOOKUP
+			   FullBarrier();
+#endif
+			   goto copy
+		   :: else -> seen = 0; insertingAt[me] = pos; Rest()
+		   fi
 	   }
 
-	/* AdvanceXLInsertBuffer() */
-	:: atomic { pos < last && !IsPublished(PageStart(pos)) -> insertingAt[me] = pos }
+	   /* AdvanceXLInsertBuffer() */
 	   do
 	   :: Claim(RoundUp(last));
 		  if
-		  :: claimed ->
-			  claimed = from <= pos && pos < to;
+		  :: atomic { claimed -> claimed = from <= pos && pos < to }
 			  InitPages();
 			  Advance();
 			  if
 			  :: atomic { claimed -> claimed = false; break }
 			  :: else
 			  fi
-		  :: !claimed && from > pos ->
-			  from = 0; to = 0;
-			  Wait(PageStart(pos) + PAGE);
-			  break
-		  :: !claimed && from <= pos && from < RoundUp(pos) ->
-			  from = 0; to = 0;
-			  Wait(RoundUp(pos))
-		  :: else ->
-			  Wait(from + PAGE - RING);
-
-			  /* EvictXLogPages() */
+		  :: atomic
+			 {
+				 !claimed ->
+				 if
+				 :: from > pos -> to = PageStart(pos) + PAGE
+				 :: from <= pos && from < RoundUp(pos) -> to = RoundUp(pos)
+				 :: else -> to = from + PAGE - RING
+				 fi
+			 }
+			  Wait();
 			  atomic
 			  {
-				  Finished(from + PAGE - RING) ||
-				  logWriteResult >= from + PAGE - RING ->
-				  Write(PAGE);
+				  if
+				  :: from > pos -> from = 0; to = 0; break
+				  :: from <= pos && from < RoundUp(pos)
+
+				  /* EvictXLogPages() */
+				  :: from <= pos && from >= RoundUp(pos) &&
+					  (Finished(to) || logWriteResult >= to) -> Write(PAGE)
+				  fi;
 				  from = 0;
-				  to = 0
+				  to = 0;
+				  Rest()
 			  }
 		  fi
 	   od;
-	   atomic { assert(IsPublished(PageStart(pos))); from = 0; to = 0 }
-	od;
-
-	atomic
-	{
-		unlogged = unlogged && me != 0;
-		ReleaseLocks();
-		pos = 0;
-		last = 0
-	}
+	   atomic
+	   {
+		   Load(seen, XLBLOCKS(Slot(pos)));
+		   assert(seen == PageStart(pos) + PAGE)
+	   }
+copy:
+	   atomic
+	   {
+		   Load(seen, HEADER(Slot(pos)));
+		   assert(seen == PageStart(pos) + PAGE);
+		   do
+		   :: pos < Min(seen, last) -> half[pos % RING] = RECORD; pos++
+		   :: else -> break
+		   od;
+		   seen = 0
+	   }
+	:: atomic
+	   {
+		   pos == last && Drained ->
+		   unlogged = unlogged && me != 0;
+		   ReleaseLocks();
+		   Rest();
+		   break
+	   }
+	od
 }
 
+#ifdef WITH_WRITER
 /* PreinitXLogPages(), once, at any time */
 active proctype WalWriter()
 {
-	byte	me = WRITER;
+	byte	me = OTHER;
 	byte	pos, last;			/* it has no record */
-	byte	from, to, reached;
+	byte	from, to, reached, seen;
 	bool	claimed;
 
 	Claim(RoundUp(TOTAL));
 	if
 	:: claimed -> InitPages(); Advance()
 	:: else
-	fi
+	fi;
+	atomic { from = 0; to = 0; claimed = false; Rest() }
 }
+#endif
 
 /* XLogFlush(), any number of times; the others must manage without it. */
 active proctype Flusher()
@@ -399,15 +371,27 @@ active proctype Flusher()
 	od
 }
 
-/* WALReadFromBuffers(), of the second page, any number of times */
+#ifdef WITH_READER
+/* WALReadFromBuffers(), of the second page */
 active proctype Reader()
 {
+	byte	me = OTHER;
+	byte	seen;
 	bool	right;
 
-end:
-	do
-	:: logWriteResult > PAGE && xlblocks[1] == 2 * PAGE ->
-		right = header[1] == 2 * PAGE && half[PAGE] == RECORD;
-		atomic { assert(right || xlblocks[1] != 2 * PAGE); right = false }
-	od
+	Load(seen, XLBLOCKS(1));
+	if
+	:: seen == 2 * PAGE ->
+#ifndef NO_FENCE_BEFORE_COPY
+		ReadBarrier();
+#endif
+		atomic { Load(seen, HEADER(1)); right = seen == 2 * PAGE }
+#ifndef NO_FENCE_AFTER_COPY
+		ReadBarrier();
+#endif
+		atomic { Load(seen, XLBLOCKS(1)); assert(right || seen != 2 * PAGE) }
+	:: else
+	fi;
+	atomic { seen = 0; right = false; Rest() }
 }
+#endif

@@ -1,5 +1,8 @@
-# Spin finds no error in any model, and the expected one in each mutant that
-# the model's opening comment lists.
+# Spin finds no error in any model, and the expected one in each mutant.  A
+# model's opening comment lists them:
+#
+#   search NAME                   a cast of processes, if it has more than one
+#   mutant NAME [in NAME]: ERROR  a fault, its cast, and a pattern for the error
 
 use v5.26;
 use strict;
@@ -14,32 +17,56 @@ use Test::More;
 use Uncontended::Sys::Files qw(read_file write_file);
 use Uncontended::Sys::Run   qw(run try_run);
 
-sub search ($text, @defines)
+my $models = "$RealBin/../../models";
+
+# Most searches are shorter than an optimizing compilation.
+sub search ($model, @names)
 {
 	my $dir = File::Temp->newdir;
 
-	write_file("$dir/model.pml", $text);
-	run([ 'spin', @defines, qw(-a model.pml) ], dir => "$dir");
-	run([qw(cc -O1 -w -DSAFETY -DNOFAIR -o pan pan.c)], dir => "$dir");
-	return (try_run([qw(./pan -n -m20000 -w26)], dir => "$dir"))[1];
+	write_file("$dir/$_", read_file("$models/$_")) for $model, 'memory.inc';
+	run([ 'spin', (map { "-D$_" } @names), '-a', $model ], dir => "$dir");
+	run([qw(cc -O0 -w -DSAFETY -DNOFAIR -DMEMLIM=1024 -o pan pan.c)],
+		dir => "$dir");
+	return (try_run([qw(./pan -n -m20000 -w22)], dir => "$dir"))[1];
 }
 
-opendir my $list, "$RealBin/../../models" or die "cannot list the models: $!";
-for my $model (sort grep { /\.pml\z/ } readdir $list)
+sub check_search ($model, @cast)
 {
-	my $text = read_file("$RealBin/../../models/$model");
-	my %mutants = $text =~ /^ \* mutant (\w+): (.+)$/mg;
-	my $report = search($text);
+	my $report = search($model, @cast);
 
-	like($report, qr/errors: 0$/m, "$model has no error");
+	like($report, qr/errors: 0$/m, join(' ', $model, @cast, 'has no error'));
 	unlike(
 		$report,
-		qr/Search not completed|too small|out of memory/,
+		qr/Search not completed|too small|out of memory|MEMLIM/,
 		'in any of its states');
 	note $report =~ /^\s*(\S+ states, stored)/m;
-	ok(%mutants, 'it has mutants');
-	like(search($text, "-D$_"), qr/^pan:1: $mutants{$_}/m, "mutant $_ fails")
-	  for sort keys %mutants;
+	return;
+}
+
+opendir my $list, $models or die "cannot list the models: $!";
+for my $model (sort grep { /\.pml\z/ } readdir $list)
+{
+	my $text = read_file("$models/$model");
+	my @casts = $text =~ /^ \* search (\w+)$/mg;
+	my @mutants = $text =~ /^ \* mutant (.+)$/mg;
+
+	check_search($model, $_) for @casts;
+	check_search($model) unless @casts;
+
+	ok(@mutants, 'it has mutants');
+	for (@mutants)
+	{
+		my ($name, $cast, $error) = /\A(\w+)(?: in (\w+))?: (.+)\z/
+		  or die "$model: cannot read mutant \"$_\"\n";
+
+		die "$model: mutant $name is not in a cast that is searched\n"
+		  if @casts && !grep { $_ eq ($cast // '') } @casts;
+		like(
+			search($model, $name, $cast // ()),
+			qr/^pan:1: $error/m,
+			"mutant $name fails");
+	}
 }
 
 done_testing();
