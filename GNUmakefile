@@ -9,7 +9,7 @@ override DESTDIR := $(value DESTDIR)
 override TARBALL := $(value TARBALL)
 export PGSRC DESTDIR TARBALL
 
-.PHONY: all stock deps compare check check-world check-compat check-aarch64 \
+.PHONY: all stock deps compare check check-world check-compat check-clients check-aarch64 \
 	torture stress mutants ablate counts docs figures lint install apply unapply edit \
 	check-series check-subjects check-builds repin dist deb export clean help
 
@@ -34,17 +34,21 @@ check-world: ## run every test that PostgreSQL has
 	@perl scripts/check world
 
 check-compat: ## open stock's clusters, WAL and modules with ours, and the reverse
-	@perl scripts/check compat
+	@perl scripts/check compat types
+
+check-clients: stock all ## run jobs through psycopg and graphile-worker; needs make deps EXTRA=clients
+	@perl scripts/real-clients
 
 check-aarch64: ## cross-compile and run the WAL tests; needs make deps EXTRA=aarch64
 	@perl scripts/check aarch64
 
-torture: ## kill a busy server KILLS=200 times and check it; SEED=n repeats a run
+torture: ## kill a busy server and cut its power, KILLS=200 times each; SEED=n repeats a run
 	@seed=$${SEED:-$$$$}; echo "SEED=$$seed"; \
-		KILLS=$${KILLS:-200} SEED=$$seed perl scripts/check torture
+		KILLS=$${KILLS:-200} SEED=$$seed perl scripts/check torture power
 
-stress: ## 500 concurrent index builds, then a minute of bank transfers
-	@ROUNDS=500 DURATION=60 perl scripts/check concurrent_index bank
+stress: ## 500 concurrent index builds, then a minute each of four random loads
+	@ROUNDS=500 DURATION=60 perl scripts/check concurrent_index bank \
+		notify row_locks small_pool
 
 mutants: ## put known faults into the C and show the test that catches each
 	@perl scripts/mutants $(ONLY)

@@ -10,7 +10,8 @@ use lib "$RealBin/../../lib", "$RealBin/../lib";
 
 use Test::More;
 use Uncontended::Figures::Counts
-  qw(count_lwlocks count_page_faults count_system_calls counting_cluster);
+  qw(count_beside_savepoints count_in_full_pool count_on_partitions shared_memory_mb
+  count_lwlocks count_page_faults count_system_calls counting_cluster);
 use Uncontended::Sys::Scratch;
 
 my $scratch = Uncontended::Sys::Scratch->new;
@@ -33,7 +34,7 @@ for my $protocol (qw(simple prepared))
 		count_lwlocks($patched, $protocol), $protocol,
 		ProcArray => 0,
 		LockFastPath => 3,
-		BufferMapping => 2,
+		BufferMapping => 0,
 		BufferContent => 3);
 	counts_are(
 		count_system_calls($patched, $protocol), $protocol,
@@ -58,5 +59,27 @@ cmp_ok(
 	'<',
 	count_page_faults($stock) / 2,
 	'a new session maps WAL buffers with fewer faults');
+
+# Each also shows that its query did run, and was counted.
+sub is_below ($counts, $lock, $limit, $title)
+{
+	return ok($counts->{BufferContent} > 1
+		  && ($counts->{$lock} // 0) < $limit,
+		"$title: under $limit $lock")
+	  || diag explain $counts;
+}
+
+my $large = counting_cluster('large', $ENV{PATCHED_PREFIX}, $scratch, 25);
+is_below(count_in_full_pool($large), BufferMapping => 0.1, 'a full pool');
+is_below(count_on_partitions($patched), LockManager => 0.05, '24 partitions');
+is_below(
+	count_beside_savepoints($patched),
+	SubtransSLRU => 100,
+	'beside 70 savepoints');
+cmp_ok(
+	shared_memory_mb($patched),
+	'<',
+	1.01 * shared_memory_mb($stock),
+	'shared memory grows by under 1%');
 
 done_testing();

@@ -145,6 +145,8 @@ sub lint_all (%how)
 	$optimised->installed;
 	lint('shellcheck', ['shellcheck'],
 		grep { read_file($_) =~ m{\A#!/bin/sh} } @own);
+	lint('pyflakes', ['pyflakes3'], grep { /\.py\z/ } @own);
+	lint('node --check', [qw(node --check)], $_) for grep { /\.js\z/ } @own;
 	lint_perl([ grep { is_perl($_) } @own ],
 		[ grep { is_perl($_) } $in_tree->(added_files(series())) ]);
 	lint_layout($check, \@own_c, [ $in_tree->(@touched_c) ]);

@@ -13,7 +13,7 @@ use List::Util                          qw(any);
 use Uncontended::Build::Prefixes        qw(build_prefix);
 use Uncontended::Compare::Measure       qw(measure);
 use Uncontended::Compare::Plan          qw(make_plan parse_options);
-use Uncontended::Compare::Report::Table qw(cell_label);
+use Uncontended::Compare::Report::Words qw(cell_label);
 use Uncontended::Compare::Results;
 use Uncontended::Figures::Rows qw(print_rows row_of);
 use Uncontended::Stack::Series qw(series subject_of);
@@ -27,6 +27,7 @@ my %options = (
 	wal =>
 	  '--workload wal-1m --workload wal-64k --set wal_buffers=128kB,16MB',
 	locks => '--workload select-only',
+	commit => '--workload notify --workload insert --workload hot-row',
 	reads => '--workload select-only',
 	pgbench =>
 	  '--vary pgbench --workload select-only-prepared --clients 8,1000');

@@ -15,19 +15,23 @@ use List::Util               qw(reduce uniq);
 use Time::HiRes              qw(sleep);
 use Uncontended::Build::Deps qw(require_packages);
 use Uncontended::Build::Tree;
+use Uncontended::Compare::Workload;
 use Uncontended::Figures::Rows qw(print_rows row_of);
+use Uncontended::Server::Beside;
 use Uncontended::Server::Cluster;
 use Uncontended::Server::Pgbench;
-use Uncontended::Sys::Files qw(read_file);
+use Uncontended::Stack::Project qw(root);
+use Uncontended::Sys::Files     qw(read_file);
+use Uncontended::Sys::Run       qw(run);
 use Uncontended::Sys::Scratch;
 
 our @EXPORT_OK =
-  qw(counting_cluster count_lwlocks count_system_calls count_page_faults count_rows);
+  qw(counting_cluster count_lwlocks count_system_calls count_page_faults count_rows
+  count_in_full_pool count_on_partitions count_beside_savepoints shared_memory_mb);
 
-my ($short, $long) = (1000, 3000);
 my @counting = qw(shared_preload_libraries pg_contention track_lwlocks on);
 
-sub counting_cluster ($name, $prefix, $scratch)
+sub counting_cluster ($name, $prefix, $scratch, $scale = 1)
 {
 	my $cluster = Uncontended::Server::Cluster->new(
 		name => $name,
@@ -35,7 +39,7 @@ sub counting_cluster ($name, $prefix, $scratch)
 		scratch => $scratch);
 
 	$cluster->start(autovacuum => 'off');
-	Uncontended::Server::Pgbench->new($prefix)
+	Uncontended::Server::Pgbench->new($prefix, $scale)
 	  ->create_tables($cluster, { tables => 1 });
 	return $cluster;
 }
@@ -49,7 +53,7 @@ sub query ($cluster, $protocol, $count, $script = '--select-only')
 }
 
 # $measure takes a number of queries and returns { what => count }.
-sub per_query ($measure)
+sub per_query ($measure, $short = 1000, $long = 3000)
 {
 	my ($few, $many) = map { $measure->($_) } $short, $long;
 
@@ -68,20 +72,80 @@ sub warm ($cluster, @settings)
 	return;
 }
 
-# The server must have the counters' patch and pg_contention.
-sub count_lwlocks ($cluster, $protocol, @script)
+sub start_counting ($cluster, @settings)
+{
+	warm($cluster, @counting, @settings);
+	$cluster->sql('CREATE EXTENSION IF NOT EXISTS pg_contention');
+	return;
+}
+
+sub lwlocks_per_query ($cluster, $protocol, $script, @lengths)
 {
 	my $sql = 'SELECT tranche, shared + exclusive FROM pg_contention_lwlocks';
 	my $measure = sub ($count) {
 		$cluster->sql('SELECT pg_contention_reset()');
-		query($cluster, $protocol, $count, @script);
+		query($cluster, $protocol, $count, $script);
 		return { split /[|\n]/, $cluster->sql($sql) };
 	};
 
-	warm($cluster, @counting);
-	$cluster->sql('CREATE EXTENSION IF NOT EXISTS pg_contention');
-	query($cluster, $protocol, 10, @script);
-	return per_query($measure);
+	query($cluster, $protocol, 10, $script);
+	return per_query($measure, @lengths);
+}
+
+# For these, the server must have the counters' patch and pg_contention.
+sub count_lwlocks ($cluster, $protocol, $script = '--select-only')
+{
+	start_counting($cluster);
+	return lwlocks_per_query($cluster, $protocol, $script);
+}
+
+# The cluster is at scale 25, which nearly fills these buffers.
+sub count_in_full_pool ($cluster)
+{
+	start_counting($cluster, shared_buffers => '512MB');
+	return lwlocks_per_query($cluster, 'prepared', '--select-only');
+}
+
+sub count_workload ($cluster, $name, @lengths)
+{
+	my $workload = Uncontended::Compare::Workload->find($name);
+	my $driver = Uncontended::Server::Pgbench->new($cluster->{prefix});
+
+	start_counting($cluster);
+	$cluster->sql($workload->{setup});
+
+	my @beside = map {
+		Uncontended::Server::Beside->try_open($driver, $cluster, $workload,
+			$_, $cluster->{scratch})
+	} @{ $workload->{beside} // [] };
+
+	$cluster->sql($workload->{before} // '');
+	return lwlocks_per_query($cluster, 'prepared',
+		'--file=' . root() . "/scripts/workloads/$name.sql", @lengths);
+}
+
+sub count_on_partitions ($cluster)
+{
+	return count_workload($cluster, 'partitions', 200, 600);
+}
+
+sub count_beside_savepoints ($cluster)
+{
+	return count_workload($cluster, 'subtransactions', 10, 30);
+}
+
+sub shared_memory_mb ($cluster)
+{
+	$cluster->stop;
+	return 0 + run(
+		[
+			"$cluster->{prefix}/bin/postgres",
+			'-D',
+			$cluster->{data},
+			qw(-c shared_buffers=8GB -c max_connections=200 -C shared_memory_size)
+		],
+		$cluster->client_env,
+		as_runner => 1);
 }
 
 # Run the whole server under a tool that writes $dir/out.PID for each process.
@@ -204,6 +268,28 @@ sub count_rows ()
 	  map { counting_cluster($_->{name}, $_->installed, $scratch) } @builds;
 	my @faults = map { [ count_page_faults($_) ] } @clusters[ 0, 2 ];
 	my @rows = map { protocol_rows($_, @clusters) } qw(simple prepared);
+	my @large = map {
+		counting_cluster("large-$_->{name}", $_->installed, $scratch, 25)
+	} @builds[ 1, 2 ];
+	my $only = sub ($title, $lock, @sides) {
+		row_of("$title: $lock", $lock, map { [$_] } @sides);
+	};
+
+	push @rows,
+	  $only->(
+		'scale 25 in 512MB of buffers',
+		'BufferMapping', map { count_in_full_pool($_) } @large),
+	  $only->(
+		'24 partitions',
+		'LockManager', map { count_on_partitions($_) } @clusters[ 1, 2 ]),
+	  $only->(
+		'beside 70 savepoints',
+		'SubtransSLRU', map { count_beside_savepoints($_) } @clusters[ 1, 2 ]
+	  ),
+	  [
+		'MB of shared memory, with 8GB of buffers and 200 connections',
+		map { [ shared_memory_mb($_) ] } @clusters[ 0, 2 ]
+	  ];
 
 	return print_rows('for each query, stock and patched',
 		@rows,

@@ -13,7 +13,9 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use Uncontended::Compare::Report::Table qw(figure method_lines settings_text);
+use Uncontended::Compare::Report::Method qw(method_lines);
+use Uncontended::Compare::Report::Words
+  qw(figure flush_text interval_text settings_text);
 use Uncontended::Compare::Results;
 use Uncontended::Figures::Rows  qw(row_cells);
 use Uncontended::Stack::Project qw(root);
@@ -39,22 +41,30 @@ sub saved ($name)
 sub cell_row ($cell)
 {
 	my $summary = $cell->{summary};
-	my $ratio = sprintf '%.2f (%.2f-%.2f)', @$summary{qw(ratio low high)};
+	my $ratio = interval_text($summary);
+	my $verdict = $summary->{verdict};
 
 	return [
 		join(', ', $cell->{workload}, settings_text($cell->{settings}) || ()),
 		$cell->{clients},
+		flush_text($cell),
 		(map { figure($summary->{$_}{tps}) } qw(base test)),
-		$summary->{verdict} =~ /\A(?:faster|slower)\z/
-		? "**$ratio**"
-		: $ratio
+		$verdict =~ /\A(?:faster|slower)\z/ ? "**$ratio**"
+		: $verdict eq 'no clear difference' ? $ratio
+		:                                     "$ratio, $verdict"
 	];
 }
 
 sub cells ($name)
 {
 	return markdown(
-		[ qw(workload clients), 'base tps', 'test tps', 'ratio (95%)' ],
+		[
+			qw(workload clients),
+			'WAL flush',
+			'base tps',
+			'test tps',
+			'ratio (95%)'
+		],
 		map { cell_row($_) } saved($name)->cells);
 }
 
@@ -62,6 +72,29 @@ sub comparison ($name)
 {
 	return join '', cells($name), "\n",
 	  map { "- $_\n" } method_lines(saved($name));
+}
+
+# What a transaction costs, rather than how many there are.
+sub costs ($name)
+{
+	my @keys = qw(context_switches server_cpu_us p99_ms);
+	my $row = sub ($cell) {
+		my @sides = @{ $cell->{summary} }{qw(base test)};
+		my $both = sub ($key) {
+			join ' / ', map { figure($_->{$key}) } @sides;
+		};
+
+		return [ @{ cell_row($cell) }[ 0, 1 ], map { $both->($_) } @keys ];
+	};
+
+	return markdown(
+		[
+			qw(workload clients),
+			'context switches',
+			'server CPU, us',
+			'p99 latency, ms'
+		],
+		map { $row->($_) } saved($name)->cells);
 }
 
 sub rows ($name)
@@ -92,7 +125,8 @@ sub patches (@)
 sub generated_pages ()
 {
 	my %make =
-	  map { $_ => __PACKAGE__->can($_) } qw(cells comparison rows patches);
+	  map { $_ => __PACKAGE__->can($_) }
+	  qw(cells comparison costs rows patches);
 
 	return map {
 		$_ => read_file($_) =~

@@ -12,7 +12,8 @@ use experimental 'signatures';
 
 use Exporter 'import';
 use Uncontended::Compare::Pairs         qw(compare_values);
-use Uncontended::Compare::Report::Table qw(aligned figure);
+use Uncontended::Compare::Report::Table qw(aligned);
+use Uncontended::Compare::Report::Words qw(figure);
 
 our @EXPORT_OK = qw(row_of row_cells print_rows);
 

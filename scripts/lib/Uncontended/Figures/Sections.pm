@@ -17,9 +17,11 @@ use Uncontended::Compare::Comparison qw(run_comparison);
 use Uncontended::Compare::Machine    qw(describe_machine);
 use Uncontended::Compare::Plan       qw(parse_options);
 use Uncontended::Figures::Ablation   qw(ablation_rows);
+use Uncontended::Figures::Clients    qw(client_rows);
 use Uncontended::Figures::Counts     qw(count_rows);
 use Uncontended::Figures::Driver     qw(driver_rows);
 use Uncontended::Figures::Micro      qw(limit_rows micro_rows);
+use Uncontended::Figures::Truth      qw(truth_rows);
 use Uncontended::Stack::Project      qw(log_path root);
 use Uncontended::Sys::Command        qw(fail);
 use Uncontended::Sys::Files qw(decode_bytes read_file user_path write_file);
@@ -75,7 +77,7 @@ sub shares ()
 
 	return ablation_rows(
 		"$out/shares",
-		[ \@wal, words("wal-1m $buffers --rounds=6 --time=0.3") ],
+		[ \@wal, words("wal-1m $buffers --rounds=4 --time=0.3") ],
 		[ ['wal/wake-writer'], words('wide-insert --rounds=6'), @on_disk ]);
 }
 
@@ -85,19 +87,24 @@ my %drivers = (
 	log => log_path('measure-pgbench'));
 my @sections = (
 	headline => [],
-	matrix => [
-		"wal-1k wal-8k wal-64k wal-1m $buffers --clients=1,4,64 --rounds=5 --time=0.5"
+	commit => [ 'notify --flush-delay=0 --rounds=6', @on_disk ],
+	alone =>
+	  ['notify insert hot-row tpcb-like --clients=1 --rounds=6 --time=0.6'],
+	clients => sub () { client_rows($stock, $patched) },
+	scale => ['index-join partitions subtransactions drop-table --rounds=8'],
+	reads => ['select-only-prepared --scale=25 --clients=1,64 --rounds=6'],
+	overflow => [
+		'select-only-prepared --scale=25 --set=shared_buffers=32MB --rounds=6'
 	],
-	disk => [ 'wide-insert copy create-index --rounds=6', @on_disk ],
+	matrix => [
+		"wal-1k wal-8k wal-64k wal-1m $buffers --clients=1,4,64 --rounds=4 --time=0.4"
+	],
+	disk => [ 'wide-insert copy create-index --rounds=4', @on_disk ],
 	limit => sub () { limit_rows($patched, $disk) },
 	shares => \&shares,
-	reads => ['select-only select-only-prepared --clients=1,64 --rounds=6'],
 	counts => \&count_rows,
 	micro => sub () { micro_rows($stock, $patched) },
-	noise => [
-		'select-only wal-8k --clients=1,2,4,8,16 --rounds=6 --time=0.3',
-		'--test', $stock
-	],
+	truth => sub () { truth_rows($stock, "$out/truth") },
 	pgbench => sub () { driver_rows(\%drivers) });
 
 sub section_names () { return pairkeys @sections }
