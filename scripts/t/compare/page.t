@@ -50,7 +50,7 @@ for my $width (1200, 360)
 	my $page = layout($width);
 
 	is( $page->{opening},
-		'Of 3 cells, test is faster in 2,',
+		'Of 3 cells, test is faster in 2;',
 		"at $width pixels it opens with the conclusion");
 	is_deeply(
 		$page->{tops},

@@ -45,8 +45,8 @@ my $workload = +{
 	optional(
 		$number, qw(rate latency_limit max_tries jobs flush_delay revision)),
 	optional($texts, qw(defines settings)),
-	'mix?' => [ { %script, weight => $number } ],
-	'beside?' => [ { %script, sessions => $count } ],
+	'mix?' => [ +{ %script, weight => $number } ],
+	'beside?' => [ +{ %script, sessions => $count } ],
 	'setups?' => [ { name => 'text', optional('text', qw(file text)) } ],
 };
 my $run = {
@@ -109,7 +109,7 @@ my $results = {
 				'doubt?' => 'text',
 				'intervals?' => { '*' => \%interval },
 				'scripts?' =>
-				  [ { %sides, optional($number, keys %interval) } ],
+				  [ +{ %sides, optional($number, keys %interval) } ],
 			},
 		}
 	],

@@ -98,7 +98,7 @@ sub append_file ($path, $bytes)
 # A handle that holds the lock on a file or folder, or undef if another has it.
 sub try_lock ($path)
 {
-	open my $lock, '<', $path or return;
+	open my $lock, '<', $path or return;    ## no critic (RequireBriefOpen)
 	return flock($lock, LOCK_EX | LOCK_NB) ? $lock : undef;
 }
 

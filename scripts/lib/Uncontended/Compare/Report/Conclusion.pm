@@ -49,7 +49,7 @@ sub tally (@cells)
 
 	$count{ is_judged($_->{summary}) ? $_->{summary}{verdict} : 'none' }++
 	  for @cells;
-	return 'Of ' . @cells . ' cells, ' . join ', ',
+	return 'Of ' . @cells . ' cells, ' . join '; ',
 	  map { $count{ $_->[0] } ? sprintf $_->[1], $count{ $_->[0] } : () }
 	  [ faster => 'test is faster in %d' ],
 	  [ slower => 'test is slower in %d' ],

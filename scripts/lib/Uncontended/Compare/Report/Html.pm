@@ -29,10 +29,10 @@ th, td { padding: .2rem .5rem; text-align: right; border-bottom: 1px solid #e5e7
 .text { text-align: left } .faster { color: #0b6b36 } .slower { color: #b3261e }
 .note { color: #4b5563; margin: .2rem 0 } svg { max-width: 100%; height: auto }
 .grid { display: grid; gap: 1.5rem; grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)) }
-figure { margin: 0 } .narrow { display: none }
+#summary td[title] { white-space: nowrap } figure { margin: 0 } .narrow { display: none }
 .bar { background: linear-gradient(to right, var(--colour) var(--share), #fff 0) }
 .base { --colour: #d1d5db } .test { --colour: #bcd4f6 }
-@media (max-width: 44rem) {
+@media (max-width: 52rem) {
   body { font-size: 14px; margin: 1rem auto } th, td { padding: .2rem .25rem }
   .wide { display: none } .narrow { display: block }
   #summary tr { display: flex; flex-wrap: wrap; padding: .3rem 0; border-bottom: 1px solid #e5e7eb }
