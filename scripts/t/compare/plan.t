@@ -8,7 +8,7 @@ use experimental 'signatures';
 use FindBin qw($RealBin);
 use lib "$RealBin/../../lib", "$RealBin/../lib";
 
-use CompareRun qw(tmp);
+use CompareRun qw(script tmp);
 use Test::More;
 use Uncontended::Compare::Options qw(setting);
 use Uncontended::Compare::Plan    qw(make_plan parse_options);
@@ -68,6 +68,12 @@ is( "@{[ map { $_->{workload} } @$cells[0 .. 3] ]}",
 is( "$plan->{workloads}[0]{flush_delay} $cells->[0]{clients}",
 	'0 3',
 	"flags replace a workload's own choices");
+
+like(
+	eval { plan_for('-f', script('cr.sql', "SELECT 1; -- one\rSELECT 2;\r")) }
+	  // $@,
+	qr/cr\.sql has bare carriage returns/,
+	'line ends that would hide a command are refused');
 
 # The data's disk has room for all, and tmpfs for the WAL of a small scale.
 {

@@ -7,6 +7,8 @@ use strict;
 use warnings;
 use experimental 'signatures';
 
+use re '/a';
+
 use Exporter 'import';
 use List::Util qw(any first uniq);
 

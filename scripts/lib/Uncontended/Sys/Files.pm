@@ -49,6 +49,9 @@ sub read_text ($path)
 
 	fail("$path is in UTF-16", 'Save it as UTF-8.')
 	  if $text =~ /\A(?:\xFF\xFE|\xFE\xFF)/;
+	fail("$path has bare carriage returns for line ends",
+		'Save it with LF or CRLF.')
+	  if $text =~ /\A[^\n]*\r[^\n]*\z/;
 	$text =~ s/\A\xEF\xBB\xBF//;
 	$text =~ s/\r\n/\n/g if $text =~ /\A[^\n]*\r\n/;
 	return $text;
