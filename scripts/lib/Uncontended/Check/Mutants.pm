@@ -53,10 +53,13 @@ sub is_caught ($build, $mutant)
 	my $log = log_path("mutant-$mutant->{name}");
 
 	say "\n$mutant->{name}: $fault";
+
+	# Preparing a suite brings the build up to date, which undoes a mutant.
+	my @command = test_command($build, $test);
+
 	$build->alter_server($mutant);
 
-	my $passed = try_step("Running $name, which must fail",
-		$log, test_command($build, $test));
+	my $passed = try_step("Running $name, which must fail", $log, @command);
 	my $logs = $build->obj . '/' . dirname(dirname($test)) . '/tmp_check/log';
 	my $output = join '', map { read_file($_) } $log, glob "$logs/*$name*";
 	my ($evidence) = $passed ? () : $output =~ /((?:$caught).*)/m;
