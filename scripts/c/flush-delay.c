@@ -25,7 +25,7 @@ read_delay(void)
 {
 	const char *text = getenv("FLUSH_DELAY_US");
 
-	if (text != NULL)
+	if (text !=NULL)
 		delay_ns = 1000 * atoll(text);
 }
 

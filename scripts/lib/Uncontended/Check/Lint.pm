@@ -44,7 +44,9 @@ sub own_files ()
 
 	find({ no_chdir => 1, wanted => sub () { push @files, $_ if -f } },
 		map { root() . "/$_" } qw(scripts contrib));
-	@files = sort @files;
+
+	# What an earlier release saved is data, whatever its names say.
+	@files = sort grep { !m{/t/lib/released/} } @files;
 	return @files;
 }
 
