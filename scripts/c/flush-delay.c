@@ -23,10 +23,10 @@ __attribute__((constructor))
 static void
 read_delay(void)
 {
-	const char *text = getenv("FLUSH_DELAY_US");
+	const char *setting = getenv("FLUSH_DELAY_US");
 
-	if (text !=NULL)
-		delay_ns = 1000 * atoll(text);
+	if (setting != NULL)
+		delay_ns = 1000 * atoll(setting);
 }
 
 int
