@@ -16,12 +16,15 @@ use Uncontended::Sys::Run   qw(run);
 my $server = their_server('shop');
 $server->sql(<<'END');
 CREATE ROLE keeper; CREATE ROLE "Night Shift"; CREATE ROLE auditor;
+CREATE ROLE "CORP\o'neil; -- x"; GRANT auditor TO keeper;
 SET allow_in_place_tablespaces = on;
 CREATE TABLESPACE fast LOCATION '';
 CREATE TABLE shelf (label text) TABLESPACE fast;
 INSERT INTO shelf VALUES ('GRANT ALL ON shelf TO mere_data;'), ('b');
 ALTER TABLE shelf OWNER TO keeper;
 GRANT SELECT ON shelf TO "Night Shift";
+GRANT INSERT ON shelf TO "CORP\o'neil; -- x";
+COMMENT ON TABLE shelf IS 'Fill it before you create user keeper';
 CREATE POLICY p ON shelf TO auditor USING (true);
 END
 my @count =
@@ -40,6 +43,7 @@ sub dump_with ($program, $name, @options)
 
 my %forms = (
 	plain => [],
+	'with --clean' => ['--clean'],
 	'gzipped, with its own database' => [qw(-Z gzip --create)],
 	custom => ['-Fc'],
 	directory => ['-Fd']);
@@ -53,12 +57,25 @@ for my $form (sort keys %forms)
 
 	like(
 		report($run),
-		qr/roles made for the set-up: keeper, auditor, Night Shift tablespaces .*: fast/,
+		qr/roles made for the set-up: keeper, auditor, Night Shift, CORP\\o'neil; -- x tablespaces .*: fast/,
 		'gets its roles and tablespaces');
 }
 works(
-	[ @count, '--setup', dump_with('pg_dumpall', 'all', '--no-tablespaces') ],
-	"pg_dumpall's");
+	[
+		@count, '--setup',
+		dump_with('pg_dumpall', 'all', qw(--no-tablespaces --clean))
+	],
+	"pg_dumpall's, with --clean and a role that is a member of another");
+
+my $abroad = read_file(dump_with('pg_dump', 'own', '--create')) =~
+  s/ LOCALE = 'C'/ LOCALE = 'xx_YY.UTF-8'/r;
+like(
+	report(
+		works(
+			[ @count, '--setup', script('abroad', $abroad) ],
+			'a database whose locale is not here')),
+	qr/replaced by C: xx_YY\.UTF-8/,
+	'and the report says so');
 works(
 	[
 		@count,

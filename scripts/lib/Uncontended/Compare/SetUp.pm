@@ -7,12 +7,13 @@ use strict;
 use warnings;
 use experimental 'signatures';
 
-use List::Util                qw(all any uniq);
-use Uncontended::Server::Dump qw(plain_sql survey);
-use Uncontended::Sys::Command qw(fail);
-use Uncontended::Sys::Files   qw(read_text);
-use Uncontended::Sys::Run     qw(run);
-use Uncontended::Sys::Secrets qw(redact);
+use List::Util                    qw(all any uniq);
+use Uncontended::Server::Dump     qw(plain_sql survey);
+use Uncontended::Server::Portable qw(portable);
+use Uncontended::Sys::Command     qw(fail);
+use Uncontended::Sys::Files       qw(read_text);
+use Uncontended::Sys::Run         qw(run);
+use Uncontended::Sys::Secrets     qw(redact);
 
 # A user's file runs where it is, so that it finds what it includes.  If it has
 # changed since this workload was read, the saved text stands for it.
@@ -41,6 +42,7 @@ sub new ($class, $plan, $workload, $prefix, $scratch)
 		workload => $workload,
 		scripts => \@scripts,
 		names => $names,
+		scratch => $scratch,
 		notes => []
 	}, $class;
 }
@@ -150,6 +152,8 @@ sub first_database ($self, $cluster)
 	my %remade = map { $_ => 1 }
 	  map { $self->names($_) } qw(made_databases dropped_databases);
 
+	# pg_dumpall --clean drops template1 first, and "postgres" from there.
+	return 'postgres' if $remade{template1};
 	return $remade{postgres} || $from ? 'template1'      : 'postgres'
 	  if defined $wanted              ? $remade{$wanted} : %remade;
 	return $from ? main_database($cluster) : 'postgres'
@@ -179,6 +183,17 @@ sub make_tables ($self, $server, $driver)
 		'GRANT ALL ON pgbench_accounts, pgbench_branches, pgbench_tellers, pgbench_history TO PUBLIC'
 	) if $server->is_ours && defined $self->{plan}{username};
 	return;
+}
+
+# A script as a cluster of ours can run it.
+sub for_cluster ($self, $script)
+{
+	my ($file, @lacked) = @{ $script->{portable} //=
+		  [ portable($script->{file}, $self->{scratch}) ] };
+
+	$self->note('locales that this machine lacks, replaced by C',
+		uniq @lacked);
+	return { name => $script->{name}, file => $file };
 }
 
 sub run_scripts ($self, $server, $driver, @scripts)
@@ -225,6 +240,7 @@ sub load ($self, $server, $driver)
 	if ($server->is_ours)
 	{
 		$self->clear_the_way($server);
+		@scripts = map { $self->for_cluster($_) } @scripts;
 		$server->{database} = $self->first_database($server);
 	}
 	my $first = $server->{database} //= $server->sql('\echo :DBNAME');

@@ -15,11 +15,14 @@ use List::Util                qw(uniq);
 use Uncontended::Sys::Command qw(fail);
 use Uncontended::Sys::Run     qw(run);
 
-our @EXPORT_OK = qw(dump_format plain_sql survey);
+our @EXPORT_OK = qw(dump_format open_file plain_sql survey);
 
 my $name = qr/"(?:[^"]|"")+"|[\w\$\x80-\xFF]+/a;
 my $names = qr/(?:$name)(?:\s*,\s*(?:$name))*/;
 my $unpacked = 0;
+
+# As the first choice of a pattern, this keeps the others out of quoted names.
+my $past_quoted = qr/"[^"'\n]*(?:'\w[^"'\n]*)?"(*SKIP)(*FAIL)/;
 
 # What a statement can show, each with patterns that capture names.
 my %patterns = (
@@ -111,6 +114,7 @@ sub unquoted ($word)
 sub note_statement ($found, $statement)
 {
 	$statement =~ s/\A\s+//a;
+	return if $statement =~ /\ACOMMENT\s+ON\b/i;
 	return if $statement =~ /\AINSERT\b/i && $statement !~ /pgbench_/;
 	for my $kind (keys %patterns)
 	{
@@ -133,7 +137,8 @@ sub note_file ($found, $path, $seen)
 			$in_data = $line !~ /\A\\\.\r?$/;
 			next;
 		}
-		$line =~ s/\A\xEF\xBB\xBF|(?:\A|\s)--(?:\s.*|[^'"]*)\z//gs;
+		$line =~
+		  s/$past_quoted|\A\xEF\xBB\xBF|(?:\A|\s)--(?:\s.*|[^'"]*)\z//gs;
 		if ($line =~ /\A\s*\\(?:i|include)(r|_relative)?\s+(?:'(.+)'|(\S+))/a)
 		{
 			my $file =
@@ -143,10 +148,10 @@ sub note_file ($found, $path, $seen)
 			  if -f $file && !$seen->{ join ' ', (stat _)[ 0, 1 ] }++;
 		}
 		$in_data = $line =~ /\A\s*\\?COPY\b.*\bFROM\s+stdin\b/i;
-		$pending .= ($line =~ s/\\[a-z].*/;/r) . "\n";
+		$pending .= ($line =~ s/$past_quoted|\\[a-z].*/;/r) . "\n";
 		next if $line !~ /[;\\]/;
 
-		my @statements = split /;/, $pending, -1;
+		my @statements = split /$past_quoted|;/, $pending, -1;
 		$pending = pop @statements;
 		note_statement($found, s{/\*.*?\*/}{ }gsr) for @statements;
 	}
