@@ -10,7 +10,8 @@ use lib "$RealBin/../../lib", "$RealBin/../lib";
 
 use CompareRun qw(refused report results script tmp works);
 use Test::More;
-use Uncontended::Compare::Plan qw(make_plan parse_options);
+use Uncontended::Compare::Pilot qw(pilot);
+use Uncontended::Compare::Plan  qw(make_plan parse_options);
 use Uncontended::Compare::Rig;
 
 sub rig (@options)
@@ -62,6 +63,35 @@ my ($first, $rows, $last) = $base->sql(
 ok($rows == 200_000 && $last - $first >= $rows,
 	'on stock, the subtransactions workload looks up every row');
 undef $_ for $rig, $base, $test;
+
+# Each session plans anew for 200 partitions, until its sixth execution.
+script('parts.setup.sql', <<'END');
+CREATE TABLE reading (sensor int, at int, PRIMARY KEY (sensor, at)) PARTITION BY RANGE (at);
+SELECT format('CREATE TABLE reading_%s PARTITION OF reading FOR VALUES FROM (%s) TO (%s)', p, p, p + 1)
+FROM generate_series(0, 199) p \gexec
+INSERT INTO reading SELECT s, a FROM generate_series(1, 50) s, generate_series(0, 199) a;
+END
+$rig = rig(qw(-M prepared --workload), script('parts.sql', <<'END'));
+\set sensor random(1, 50)
+SELECT count(*) FROM reading WHERE sensor = :sensor;
+END
+{
+	my ($clients, $run_trial, $trial) =
+	  (8, \&Uncontended::Compare::Pilot::trial);
+
+	no warnings 'redefine';    ## no critic (ProhibitNoWarnings)
+	local *Uncontended::Compare::Pilot::trial =
+	  sub (@args) { $trial = $run_trial->(@args) };
+	my $warm_up = pilot($rig, 'base', $clients, 0.1)->{warm_up_s};
+
+	cmp_ok(
+		$trial->{log}->count(0, $trial->{ready} + $warm_up),
+		'>=',
+		6 * $clients,
+		'on many partitions, the warm-up holds six executions for each session'
+	);
+}
+undef $rig;
 
 script('queue.setup.sql',
 	'CREATE TABLE todo AS SELECT generate_series(1, 40) n;');
