@@ -23,6 +23,11 @@ is(counts("ok 1  - boolean  9 ms\nnot ok 2 + char 3 ms\n", 0),
 is(counts("t/theirs.pl .. \nok 1\nok 2 # skip no ldap\n"),
 	'1 0', "upstream's skip");
 is(counts("t/a.pl .. \nok 1\n1..1\nok\n"), '1 0', "prove's own verdict");
+is( counts(
+		"t/a.pl .. \nok 1\nnot ok 2 # TODO\n1..2\nok 1 - a\nok 2 - b\nok 3 - c\n"
+	),
+	'4 0',
+	'pg_regress after prove');
 is(counts("t/ours.pl .. \nok 1\nok 2 # skip no time\n"), '1 1', 'our skip');
 is(counts("t/a.pl ..\nok 1\nt/ours.pl ... \n1..0 # SKIP no\n"),
 	'1 1', 'our skipped file');

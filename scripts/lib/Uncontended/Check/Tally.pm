@@ -21,9 +21,12 @@ sub count_tap ($tap)
 	my $parser = TAP::Parser->new({ tap => "$tap\n" =~ s/^ok$//gmr });
 
 	$parser->run;
+
+	# Output that follows a file's plan is another suite's, and has not failed.
 	return {
 		passed => $parser->actual_passed - $parser->skipped,
-		failed => scalar(() = $parser->failed),
+		failed => $parser->actual_failed -
+		  ($parser->todo - $parser->todo_passed),
 		skipped =>
 		  [ $parser->skip_all || (), map { "test $_" } $parser->skipped ]
 	};
