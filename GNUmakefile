@@ -9,7 +9,8 @@ override DESTDIR := $(value DESTDIR)
 override TARBALL := $(value TARBALL)
 export PGSRC DESTDIR TARBALL
 
-.PHONY: all stock deps compare check check-world check-compat check-clients check-aarch64 \
+.PHONY: all stock stock-plain deps compare check check-world check-compat check-clients \
+	check-aarch64 check-pgo check-patroni \
 	torture stress mutants ablate counts docs figures lint install apply unapply edit \
 	check-series check-subjects check-builds repin dist deb export clean help
 
@@ -18,6 +19,9 @@ all: ## build the patched server in build/patched
 
 stock: ## build stock PostgreSQL, with the same options, in build/stock
 	@perl scripts/stack build stock
+
+stock-plain: ## the same without --with-pgo, in build/stock-plain
+	@perl scripts/stack build stock-plain
 
 deps: ## install missing system packages; EXTRA=lint adds the linters
 	@sh scripts/deps --install build $(EXTRA)
@@ -38,6 +42,12 @@ check-compat: ## open stock's clusters, WAL and modules with ours, and the rever
 
 check-clients: stock all ## run jobs through psycopg and graphile-worker; needs make deps EXTRA=clients
 	@perl scripts/real-clients
+
+check-pgo: ## run the regression, isolation, recovery and crash tests on a profile-guided build
+	@perl scripts/check pgo
+
+check-patroni: ## switch a Patroni cluster to ours and back; needs make deps EXTRA=patroni
+	@perl scripts/check patroni
 
 check-aarch64: ## cross-compile and run the WAL tests; needs make deps EXTRA=aarch64
 	@perl scripts/check aarch64

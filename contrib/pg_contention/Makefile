@@ -3,10 +3,10 @@
 PGFILEDESC = "pg_contention - sample waits and count lock acquisitions"
 
 MODULE_big = pg_contention
-OBJS = bench.o lwlocks.o pg_contention.o waits.o
+OBJS = bench.o lwlocks.o pg_contention.o sampler.o waits.o
 
 EXTENSION = pg_contention
-DATA = pg_contention--1.0.sql
+DATA = pg_contention--1.0.sql pg_contention--1.0--1.1.sql
 
 # The server must have pg_contention in shared_preload_libraries.
 REGRESS = pg_contention

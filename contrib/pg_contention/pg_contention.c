@@ -19,7 +19,7 @@
 #include "storage/shmem.h"
 #include "utils/guc.h"
 
-PG_MODULE_MAGIC_EXT(.name = "pg_contention",.version = "1.0");
+PG_MODULE_MAGIC_EXT(.name = "pg_contention",.version = "1.1");
 
 static shmem_request_hook_type previous_request_hook;
 static shmem_startup_hook_type previous_startup_hook;
@@ -54,6 +54,7 @@ _PG_init(void)
 		return;
 
 	waits_init();
+	sampler_init();
 	MarkGUCPrefixReserved("pg_contention");
 
 	previous_request_hook = shmem_request_hook;

@@ -1,14 +1,14 @@
 /*-------------------------------------------------------------------------
  *
  * waits.c
- *	  Sampling wait events.
+ *	  Counting samples, and showing the counts.
  *
- * A background worker looks at every process at short intervals, and counts what
- * it sees in a hash table of fixed size.  It is the table's only writer, and
- * takes no lock, so neither sessions nor readers ever wait for it.
+ * The counts are in two hash tables of fixed size: one by event and query ID,
+ * and one by all that we know.  The sampler is their only writer, and takes no
+ * lock, so neither sessions nor readers ever wait for it.
  *
- * A reset only records its time.  The worker clears the table when it notices,
- * and until then readers treat the table as empty.
+ * A reset only records its time.  The sampler clears the tables when it
+ * notices, and until then readers treat them as empty.
  *
  * Portions Copyright (c) 2026, the pg-uncontended developers
  *
@@ -25,82 +25,60 @@
 #include "miscadmin.h"
 #include "pg_contention.h"
 #include "pgstat.h"
-#include "postmaster/bgworker.h"
-#include "postmaster/interrupt.h"
-#include "storage/latch.h"
-#include "storage/proc.h"
-#include "tcop/tcopprot.h"
+#include "storage/shmem.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/timestamp.h"
 
-/* Room for samples that lose their query ID once the table is full. */
+/* Room for samples that lose their query ID and lock once a table is full. */
 #define OVERFLOW_ENTRIES	1024
 
 typedef struct WaitEntry
 {
 	pg_atomic_uint64 samples;	/* 0 if unused; set after the key */
-	int64		query_id;
-	uint32		wait_event_info;	/* 0 for a running process */
+	WaitKey		key;
 } WaitEntry;
+
+typedef enum WaitTableId
+{
+	WAITS_BY_QUERY,
+	WAITS_IN_DETAIL,
+	NUM_WAIT_TABLES
+} WaitTableId;
 
 typedef struct WaitTable
 {
 	pg_atomic_uint64 stats_reset;	/* the time of the last reset asked for */
-	pg_atomic_uint64 cleared_for;	/* stats_reset, once the worker obeyed */
+	pg_atomic_uint64 cleared_for;	/* stats_reset, once the sampler obeyed */
 	pg_atomic_uint64 rounds;
 	pg_atomic_uint64 overflowed;
-	int			used;
+	int			used[NUM_WAIT_TABLES];
 	WaitEntry	entries[FLEXIBLE_ARRAY_MEMBER];
 } WaitTable;
 
 static WaitTable *table;
 
-static int	sample_interval = 10;
 static int	max_entries = 5000;
-static bool include_idle = false;
 
 /* Never more than half full, so probing is short and always ends. */
 #define TABLE_SLOTS (2 * (max_entries + OVERFLOW_ENTRIES))
-
-pg_noreturn PGDLLEXPORT void pg_contention_sampler_main(Datum arg);
+#define ALL_SLOTS (NUM_WAIT_TABLES * TABLE_SLOTS)
 
 void
 waits_init(void)
 {
-	BackgroundWorker worker = {
-		.bgw_name = "pg_contention sampler",
-		.bgw_type = "pg_contention sampler",
-		.bgw_library_name = "pg_contention",
-		.bgw_function_name = "pg_contention_sampler_main",
-		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
-		.bgw_start_time = BgWorkerStart_ConsistentState,
-		.bgw_restart_time = 1,
-	};
-
-	DefineCustomIntVariable("pg_contention.sample_interval",
-							"Time between samples of wait events.",
-							"0 turns sampling off.",
-							&sample_interval, 10, 0, 60000,
-							PGC_SIGHUP, GUC_UNIT_MS, NULL, NULL, NULL);
 	DefineCustomIntVariable("pg_contention.max_entries",
 							"Most pairs of wait event and query ID to keep.",
 							NULL,
 							&max_entries, 5000, 1, 10000000,
 							PGC_POSTMASTER, 0, NULL, NULL, NULL);
-	DefineCustomBoolVariable("pg_contention.include_idle",
-							 "Also samples processes that have nothing to do.",
-							 NULL,
-							 &include_idle, false,
-							 PGC_SIGHUP, 0, NULL, NULL, NULL);
-	RegisterBackgroundWorker(&worker);
 }
 
 Size
 waits_shmem_size(void)
 {
 	return add_size(offsetof(WaitTable, entries),
-					mul_size(TABLE_SLOTS, sizeof(WaitEntry)));
+					mul_size(ALL_SLOTS, sizeof(WaitEntry)));
 }
 
 void
@@ -116,7 +94,7 @@ waits_shmem_init(void)
 	pg_atomic_init_u64(&table->cleared_for, 0);
 	pg_atomic_init_u64(&table->rounds, 0);
 	pg_atomic_init_u64(&table->overflowed, 0);
-	for (int i = 0; i < TABLE_SLOTS; i++)
+	for (int i = 0; i < ALL_SLOTS; i++)
 		pg_atomic_init_u64(&table->entries[i].samples, 0);
 }
 
@@ -136,116 +114,88 @@ increment(pg_atomic_uint64 *counter)
 	pg_atomic_write_u64(counter, pg_atomic_read_u64(counter) + 1);
 }
 
-static void
-clear_if_asked(void)
+void
+waits_clear_if_asked(void)
 {
 	uint64		asked = pg_atomic_read_membarrier_u64(&table->stats_reset);
 
 	if (asked == pg_atomic_read_u64(&table->cleared_for))
 		return;
 
-	for (int i = 0; i < TABLE_SLOTS; i++)
+	for (int i = 0; i < ALL_SLOTS; i++)
 		pg_atomic_write_u64(&table->entries[i].samples, 0);
-	table->used = 0;
+	memset(table->used, 0, sizeof(table->used));
 	pg_atomic_write_u64(&table->rounds, 0);
 	pg_atomic_write_u64(&table->overflowed, 0);
 	pg_atomic_write_membarrier_u64(&table->cleared_for, asked);
 }
 
+static bool
+same_key(const WaitKey *a, const WaitKey *b)
+{
+	return a->event == b->event && a->query_id == b->query_id &&
+		a->backend_type == b->backend_type && a->idle == b->idle &&
+		a->database == b->database && a->relation == b->relation &&
+		a->has_object == b->has_object &&
+		a->classid == b->classid && a->objid == b->objid;
+}
+
 /* Returns false if that takes a new entry and "limit" are in use. */
 static bool
-count_sample(uint32 wait_event_info, int64 query_id, int limit)
+count_sample(WaitTableId id, const WaitKey *key, int limit)
 {
-	uint64		hash = hash_combine64(murmurhash64(query_id),
-									  murmurhash32(wait_event_info));
+	uint32		lock = key->database ^ key->relation ^ key->classid ^ key->objid;
+	uint64		hash = hash_combine64(murmurhash64(key->query_id),
+									  murmurhash64((uint64) lock << 32 | key->event));
 	WaitEntry  *entry;
 
 	for (;; hash++)
 	{
-		entry = &table->entries[hash % TABLE_SLOTS];
+		entry = &table->entries[id * TABLE_SLOTS + hash % TABLE_SLOTS];
 		if (pg_atomic_read_u64(&entry->samples) == 0)
 		{
-			if (table->used >= limit)
+			if (table->used[id] >= limit)
 				return false;
-			table->used++;
-			entry->wait_event_info = wait_event_info;
-			entry->query_id = query_id;
+			table->used[id]++;
+			entry->key = *key;
 
-			/* Pairs with the barrier in pg_contention_waits(). */
+			/* Pairs with the barrier in list_entries(). */
 			pg_write_barrier();
 			break;
 		}
-		if (entry->wait_event_info == wait_event_info &&
-			entry->query_id == query_id)
+		if (same_key(&entry->key, key))
 			break;
 	}
 	increment(&entry->samples);
 	return true;
 }
 
-static bool
-is_idle(BackendState state, uint32 wait_event_info)
+void
+waits_count(const WaitKey *key)
 {
-	uint32		class = wait_event_info & 0xFF000000;
+	int			limit = max_entries + OVERFLOW_ENTRIES;
+	WaitKey		brief = {.event = key->event,.query_id = key->query_id};
 
-	return class == PG_WAIT_ACTIVITY ||
-		(class == PG_WAIT_CLIENT &&
-		 state != STATE_RUNNING && state != STATE_FASTPATH);
-}
-
-static void
-sample_all(void)
-{
-	/* The array of statuses is not exported, but our own is in it. */
-	volatile PgBackendStatus *statuses = MyBEEntry - MyProcNumber;
-
-	for (ProcNumber n = 0; n < MaxBackends + NUM_AUXILIARY_PROCS; n++)
+	if (!count_sample(WAITS_BY_QUERY, &brief, max_entries))
 	{
-		volatile PGPROC *proc = GetPGProcByNumber(n);
-		uint32		wait_event_info = proc->wait_event_info;
-		BackendState state = statuses[n].st_state;
-		int64		query_id = state == STATE_RUNNING ? statuses[n].st_query_id : 0;
-
-		if (proc->pid == 0 || n == MyProcNumber ||
-			(!include_idle && is_idle(state, wait_event_info)))
-			continue;
-
-		if (!count_sample(wait_event_info, query_id, max_entries))
-		{
-			count_sample(wait_event_info, 0, max_entries + OVERFLOW_ENTRIES);
-			increment(&table->overflowed);
-		}
+		brief.query_id = 0;
+		count_sample(WAITS_BY_QUERY, &brief, limit);
+		increment(&table->overflowed);
 	}
-	increment(&table->rounds);
+
+	if (!count_sample(WAITS_IN_DETAIL, key, max_entries))
+	{
+		brief.query_id = 0;
+		brief.backend_type = key->backend_type;
+		brief.idle = key->idle;
+		count_sample(WAITS_IN_DETAIL, &brief, limit);
+	}
 }
 
 void
-pg_contention_sampler_main(Datum arg)
+waits_end_round(void)
 {
-	pqsignal(SIGHUP, SignalHandlerForConfigReload);
-	pqsignal(SIGTERM, die);
-	BackgroundWorkerUnblockSignals();
-	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
-
-	for (;;)
-	{
-		CHECK_FOR_INTERRUPTS();
-		if (ConfigReloadPending)
-		{
-			ConfigReloadPending = false;
-			ProcessConfigFile(PGC_SIGHUP);
-		}
-
-		clear_if_asked();
-		if (sample_interval > 0)
-			sample_all();
-
-		(void) WaitLatch(MyLatch,
-						 WL_LATCH_SET | WL_EXIT_ON_PM_DEATH |
-						 (sample_interval > 0 ? WL_TIMEOUT : 0),
-						 sample_interval, PG_WAIT_EXTENSION);
-		ResetLatch(MyLatch);
-	}
+	increment(&table->rounds);
 }
 
 /*
@@ -266,9 +216,16 @@ text_or_null(const char *string, bool *isnull)
 	return string ? CStringGetTextDatum(string) : (Datum) 0;
 }
 
-PG_FUNCTION_INFO_V1(pg_contention_waits);
-Datum
-pg_contention_waits(PG_FUNCTION_ARGS)
+static Datum
+oid_or_null(Oid oid, bool is_known, bool *isnull)
+{
+	*isnull = !is_known;
+	return ObjectIdGetDatum(oid);
+}
+
+/* The columns of pg_contention_waits() are the first of the other's. */
+static Datum
+list_entries(FunctionCallInfo fcinfo, WaitTableId id)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 	uint64		since;
@@ -279,32 +236,50 @@ pg_contention_waits(PG_FUNCTION_ARGS)
 
 	for (int i = 0; i < TABLE_SLOTS; i++)
 	{
-		WaitEntry  *entry = &table->entries[i];
+		WaitEntry  *entry = &table->entries[id * TABLE_SLOTS + i];
 		uint64		samples = pg_atomic_read_u64(&entry->samples);
-		uint32		event;
-		int64		query_id;
-		Datum		values[4];
-		bool		nulls[4] = {0};
+		WaitKey		key;
+		Datum		values[10];
+		bool		nulls[10] = {0};
 
 		if (samples == 0)
 			continue;
 		pg_read_barrier();
-		event = entry->wait_event_info;
-		query_id = entry->query_id;
+		key = entry->key;
 		if (!still_current(since))
 		{
 			tuplestore_clear(result->setResult);
 			break;
 		}
 
-		values[0] = CStringGetTextDatum(event ? pgstat_get_wait_event_type(event) : "Running");
-		values[1] = text_or_null(pgstat_get_wait_event(event), &nulls[1]);
-		values[2] = Int64GetDatum(query_id);
-		nulls[2] = query_id == 0;
+		values[0] = CStringGetTextDatum(key.event ? pgstat_get_wait_event_type(key.event) : "Running");
+		values[1] = text_or_null(pgstat_get_wait_event(key.event), &nulls[1]);
+		values[2] = Int64GetDatum(key.query_id);
+		nulls[2] = key.query_id == 0;
 		values[3] = Int64GetDatum(samples);
+		values[4] = CStringGetTextDatum(GetBackendTypeDesc(key.backend_type));
+		values[5] = BoolGetDatum(key.idle);
+		values[6] = oid_or_null(key.database, key.relation || key.has_object, &nulls[6]);
+		values[7] = oid_or_null(key.relation, key.relation, &nulls[7]);
+		values[8] = oid_or_null(key.classid, key.has_object, &nulls[8]);
+		values[9] = oid_or_null(key.objid, key.has_object, &nulls[9]);
 		tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 	}
 	return (Datum) 0;
+}
+
+PG_FUNCTION_INFO_V1(pg_contention_waits);
+Datum
+pg_contention_waits(PG_FUNCTION_ARGS)
+{
+	return list_entries(fcinfo, WAITS_BY_QUERY);
+}
+
+PG_FUNCTION_INFO_V1(pg_contention_details);
+Datum
+pg_contention_details(PG_FUNCTION_ARGS)
+{
+	return list_entries(fcinfo, WAITS_IN_DETAIL);
 }
 
 PG_FUNCTION_INFO_V1(pg_contention_info);

@@ -69,6 +69,10 @@ like(
 	report($run),
 	qr/\AOn shop, 8 clients: test is slower, at 0\.80 .*interval 0\.80 to 0\.80\); base waited most for Lock:object \(88%/,
 	'the report opens with what changed, how surely, and the waits');
+like(
+	report($run) =~ s/\s+/ /gr,
+	qr{base waits 88% for NOTIFY's lock.*\(patch commit/notify-unlock\)},
+	"and gives pg_contention's advice");
 $run = finish('noisy', 0.8, steal_s => 1);
 is($run->{status}, 0, 'a cell with no verdict is no error');
 like(

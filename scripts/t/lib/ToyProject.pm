@@ -25,6 +25,8 @@ src=$(dirname "$0")
 case "$*" in *--no-such*) echo "unrecognized options"; exit 1 ;; esac
 test ! -e "$src/config.status" || { echo "configured in place"; exit 1; }
 echo "$*" > options
+mkdir -p src/backend/tcop
+printf 'all:\n\tgrep -o "profile-[gu][a-z]*" ../../guided.mk | uniq >> ../../passes\n' > src/backend/Makefile
 echo "src = $src" | cat - "$src/rules.mk" > GNUmakefile
 END
 	'rules.mk' => <<'END',
@@ -40,6 +42,9 @@ world-bin: one.o two.o
 install-world-bin:
 	mkdir -p $(prefix)/bin && cat one.o two.o options > $(prefix)/bin/postgres
 	chmod +x $(prefix)/bin/postgres
+	mkdir -p $(prefix)/lib/postgresql/pgxs/src
+	printf 'SHELL = /bin/sh\nTAR = %s\nabs_top_srcdir = $(src)\n' `command -v tar` \
+		> $(prefix)/lib/postgresql/pgxs/src/Makefile.global
 END
 	'config/prep_buildtree' => "exit 0\n",
 	'src/toy.h' => "header\n",

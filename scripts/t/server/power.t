@@ -40,7 +40,9 @@ log_statement = none');
 $primary->start;
 $primary->safe_psql('postgres',
 	'CREATE TABLE commits (round int, name text, filler text)');
-my $race = PostgreSQL::Test::Pause->new($primary);
+
+# Nothing is paused, so the server needs no test module.
+my $race = bless { node => $primary }, 'PostgreSQL::Test::Pause';
 $primary->backup('backup');
 $primary->stop;
 

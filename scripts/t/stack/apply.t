@@ -138,6 +138,21 @@ refused(
 	'objects would go stale',
 	'objects without dependencies are noticed');
 
+refused(
+	'apply',
+	$toy->tree(
+		'half-built',
+		'src/Makefile.global' => "autodepend = yes\n",
+		'src/port/path.o' => ''),
+	'would go stale, such as \S+path.o',
+	'whichever they are, and whatever the tree is configured for now');
+round_trip(
+	$toy->tree(
+		'tracked',
+		map { $_ => '' }
+		  qw(src/path.o src/path_srv.o src/.deps/path.Po build/path.c.o)),
+	"tracked objects, and Meson's");
+
 for my $kind (qw(tree checkout))
 {
 	my $half = $toy->$kind("half-$kind");
@@ -155,12 +170,12 @@ for my $kind (qw(tree checkout))
 my $plain = $toy->tree('edited');
 my $pristine = $toy->snapshot($plain);
 $toy->make('apply', "PGSRC=$plain");
-$toy->replace("$plain/src/one.c", 'one 20', 'mine');
+$toy->replace("$plain/src/one.c", 'one patched', 'one mine');
 refused(
 	'unapply', $plain,
 	'changed after.*one.c',
-	'unapply keeps later edits');
-$toy->replace("$plain/src/one.c", 'mine', 'one 20');
+	'unapply keeps later edits to our lines');
+$toy->replace("$plain/src/one.c", 'one mine', 'one patched');
 
 # As if killed half way, and the patches have changed since.
 $toy->replace("$plain/src/two.c", 'two patched', 'two 10');

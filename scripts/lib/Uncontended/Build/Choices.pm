@@ -40,14 +40,15 @@ sub known_subjects (@subjects)
 }
 
 # The series, or the subjects that the user chose and what those need of "base".
-sub chosen_patches ()
+sub chosen_patches ($choices = choices())
 {
-	my $subjects = choices()->{patches} // return series();
+	my $subjects = $choices->{patches} // return series();
 
 	return subject_patches(known_subjects(@$subjects));
 }
 
-# Turn ./configure's arguments into { prefix, tarball, patches, options }.
+# Turn ./configure's arguments into { prefix, tarball, patches, pgo, like,
+# options }.
 sub parse_choices (@args)
 {
 	my %choices = (
@@ -59,17 +60,23 @@ sub parse_choices (@args)
 
 	while (defined(my $arg = shift @args))
 	{
-		if ($arg =~ /\A--(prefix|tarball)(?:=(.*))?\z/s)
+		if ($arg =~ /\A--(prefix|tarball|like)(?:=(.*))?\z/s)
 		{
 			my ($name, $value) = ($1, $2 // shift @args);
 
 			fail("--$name has no value", "Write --$name=PATH.")
 			  unless length $value;
-			$choices{$name} = user_path($value);
+			$choices{$name} =
+			  $name eq 'like' && $value !~ m{/} && find_program($value)
+			  || user_path($value);
 		}
 		elsif ($arg =~ /\A--with-patches(?:=(.*))?\z/s)
 		{
 			$choices{patches} = [ known_subjects(split /\s*,\s*/, $1 // '') ];
+		}
+		elsif ($arg =~ /\A--with(out)?-pgo\z/)
+		{
+			$choices{pgo} = $1 ? 0 : 1;
 		}
 		elsif ($arg =~
 			/\A--(exec-prefix|(?:bin|lib|include|data|dataroot)dir)\b/)
@@ -118,7 +125,6 @@ sub configure_options (@theirs)
 
 	my ($cc) = reverse map { /\ACC=(.*)/s } @theirs;
 	$cc //= find_program('gcc') ? 'gcc' : 'cc';
-	$cc = "ccache $cc" if $cc !~ /ccache/ && find_program('ccache');
 	return (
 		@ours,
 		(   map  { s/\A--without-ssl\z/--without-openssl/r }

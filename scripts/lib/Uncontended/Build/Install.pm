@@ -1,6 +1,6 @@
 package Uncontended::Build::Install;
 
-# Copying a finished installation to its prefix.
+# Adding our own programs to a finished build, and copying it to its prefix.
 
 use v5.26;
 use strict;
@@ -14,7 +14,9 @@ use Uncontended::Sys::Command       qw(fail);
 use Uncontended::Sys::Files         qw(make_dir read_file write_file);
 use Uncontended::Stack::Project     qw(root);
 
-our @EXPORT_OK = qw(install_server);
+our @EXPORT_OK = qw(add_tools install_server);
+
+my $tools = 'share/pgbench-compare';
 
 sub link_to ($target, $path)
 {
@@ -51,9 +53,20 @@ sub copy_tree ($from, $to)
 	return;
 }
 
+sub add_tools ($prefix)
+{
+	my $rules = root() . '/contrib/pg_contention/pg_contention--1.0--1.1.sql';
+
+	copy_tree(root() . "/scripts/$_", "$prefix/$tools/$_")
+	  for qw(compare pg_preflight lib workloads c/flush-delay.c);
+	copy_entry($rules, "$prefix/$tools/advice.sql") if -e $rules;
+	link_to("../$tools/compare", "$prefix/bin/pgbench-compare");
+	link_to("../$tools/pg_preflight", "$prefix/bin/pg_preflight");
+	return;
+}
+
 sub install_server ($from, $prefix)
 {
-	my $tool = 'share/pgbench-compare';
 	my $refuse = sub () {
 		my $path = $prefix . substr $_, length $from;
 
@@ -68,10 +81,8 @@ sub install_server ($from, $prefix)
 	umask 022;
 	copy_entry("$from/share/patches", "$prefix/share/patches");
 	copy_tree($from, $prefix);
-	copy_tree(root() . "/scripts/$_", "$prefix/$tool/$_")
-	  for qw(compare lib workloads);
-	build_library(make_dir("$prefix/$tool/c") . '/flush-delay.so');
-	link_to("../$tool/compare", "$prefix/bin/pgbench-compare");
+	add_tools($prefix);
+	build_library("$prefix/$tools/c/flush-delay.so");
 	say "Installed in $prefix";
 	return;
 }

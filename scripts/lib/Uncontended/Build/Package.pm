@@ -15,7 +15,7 @@ use Uncontended::Sys::Command   qw(fail);
 use Uncontended::Build::Deps    qw(require_packages);
 use Uncontended::Sys::Files     qw(make_dir names_in read_file write_file);
 use Uncontended::Build::Install qw(install_server);
-use Uncontended::Stack::Project qw(log_path pin root);
+use Uncontended::Stack::Project qw(log_path release root);
 use Uncontended::Sys::Run       qw(run step);
 use Uncontended::Stack::Series  qw(series);
 
@@ -78,7 +78,7 @@ sub make_deb ()
 	my $built = Uncontended::Build::Tree->named('patched')->installed;
 	my $dir = File::Temp->newdir(DIR => '/tmp');
 	my $source = make_dir("$dir/source");
-	my $version = pin()->{version} . '+' . stack_version();
+	my $version = release()->{version} . '+' . stack_version();
 	my ($maintainer) =
 	  read_file(root() . '/packaging/debian/control') =~ /^Maintainer: (.*)/m;
 

@@ -17,10 +17,11 @@ use Uncontended::Build::Extension qw(copy_extension extension_digest);
 use Uncontended::Sys::Files
   qw(make_dir read_if_there remove_dir sha256_file write_file);
 use Uncontended::Stack::Project
-  qw(lock_builds log_path outside_dir pin remove_installation root work_dir);
-use Uncontended::Sys::Run      qw(jobs run step try_run);
+  qw(lock_builds log_path other_release outside_dir release remove_installation root work_dir);
+use Uncontended::Sys::Run      qw(find_program jobs run step try_run);
 use Uncontended::Stack::Series qw(series_digest subject_patches);
-use Uncontended::Stack::Source qw(sync_source);
+use Uncontended::Stack::Merge  qw(merged_patches);
+use Uncontended::Stack::Source qw(release_dir sync_source);
 
 # Arguments:
 #   name       names the build's folders and logs
@@ -62,22 +63,52 @@ sub for_tests (@options)
 	  ];
 }
 
-# The builds that make targets name.
+# The builds that make targets name.  "stock" and "patched" follow --with-pgo,
+# and with "-plain" or "-pgo" after them do not.
 sub named ($class, $name, %args)
 {
+	my ($kind, $suffix) = split /-/, $name;
 	my %known = (
-		stock => [ patches => [], extension => 1 ],
-		patched => [ extension => 1 ],
-		counted => [ extension => 1, subject => 'contention' ],
+		stock => [ patches => [] ],
+		patched => [],
+		counted => [ subject => 'contention' ],
 		check => [
-			extension => 1,
 			for_tests(
 				  (grep { /\ACFLAGS=/ } @{ choices()->{options} })
 				? ()
 				: 'CFLAGS=-O1')
 		]);
 
-	return $class->new(name => $name, @{ $known{$name} }, %args);
+	if (   $suffix ? $suffix eq 'pgo' : choices()->{pgo}
+		&& $kind =~ /\A(?:stock|patched)\z/)
+	{
+		require Uncontended::Build::Guided;
+		$class = 'Uncontended::Build::Guided';
+	}
+	return $class->new(
+		name => $name,
+		extension => 1,
+		@{ $known{$kind} },
+		%args);
+}
+
+# The name of a build of this kind that is "plain" or "pgo": the usual one, if
+# that will do.
+sub name_for ($kind, $suffix)
+{
+	return $suffix eq (choices()->{pgo} ? 'pgo' : 'plain')
+	  ? $kind
+	  : "$kind-$suffix";
+}
+
+sub optimisation ($self)
+{
+	return 'plain';
+}
+
+sub compiler ($self)
+{
+	return (map { /\ACC=(.*)/s } @{ $self->{options} })[0];
 }
 
 sub src ($self)
@@ -95,11 +126,26 @@ sub patches ($self)
 	return @{ $self->{patches} };
 }
 
+# A folder for PATH, in which the compiler's name leads to ccache.  Naming that
+# in CC would put it in pg_config and PGXS.
+sub cached_compiler ($self)
+{
+	my $ccache = find_program('ccache') // return;
+	my ($name) = $self->compiler =~ m{\A(?!ccache)([^\s/]+)(?:\s|\z)}
+	  or return;
+	my $dir = make_dir(work_dir() . '/ccache');
+
+	unlink "$dir/$name" unless -e "$dir/$name";
+	symlink $ccache, "$dir/$name";
+	return $dir;
+}
+
 # How to run a program in the build tree; see Uncontended::Sys::Run.
 sub how ($self, %env)
 {
 	# Relative paths let the builds share their compiler cache.
 	$env{CCACHE_BASEDIR} = $self->{dir};
+	$env{PATH} //= join ':', $self->cached_compiler, $ENV{PATH};
 	if ($self->{as_runner} && is_root())
 	{
 		$env{CCACHE_DIR} = outside_dir() . '/ccache';
@@ -145,18 +191,34 @@ sub make ($self, $verb, @targets)
 # What decides whether existing objects can be kept.
 sub recipe ($self)
 {
-	my ($cc) = map { /\ACC=(.*)/s } @{ $self->{options} };
-	my (undef, $compiler) = try_run([ split(' ', $cc), '--version' ]);
+	my (undef, $version) =
+	  try_run([ split(' ', $self->compiler), '--version' ]);
 
-	return join "\n", pin()->{sha256}, $self->{dir}, $>, $compiler,
-	  @{ $self->{options} };
+	return join "\n", release()->{sha256}, $self->{dir}, $>, $version,
+	  $self->optimisation, @{ $self->{options} };
+}
+
+# What else decides whether a finished build can be.
+sub inputs ($self)
+{
+	return series_digest($self->patches),
+	  $self->{extension} ? extension_digest() : ();
+}
+
+sub sync ($self, @more)
+{
+	my @patches = ($self->patches, @more);
+
+	sync_source($self->src,
+		other_release() ? merged_patches(release_dir(), @patches) : @patches);
+	return;
 }
 
 sub configure ($self)
 {
 	my $mark = "$self->{dir}/configured";
 
-	sync_source($self->src, $self->patches);
+	$self->sync;
 
 	# These tests write beside their input, even in a VPATH build.
 	give_to_runner($self->src . '/src/interfaces/ecpg/preproc/t')
@@ -190,6 +252,25 @@ sub configure ($self)
 	return;
 }
 
+sub compile ($self)
+{
+	return $self->make('compiling', 'world-bin');
+}
+
+# Let PGXS find its tools on the PATH of whatever machine it ends up on.
+sub forget_this_machine ($self, $prefix)
+{
+	my $makefile = "$prefix/lib/postgresql/pgxs/src/Makefile.global";
+	my $text = read_if_there($makefile) // return;
+
+	$text =~
+	  s{^(\w+\s*=\s*'?)(/[^\s']*/)([^\s'/]+)}{-f "$2$3" && -x _ && "$2$3" ne '/bin/sh' ? "$1$3" : "$1$2$3"}gme;
+	$text =~
+	  s/^(abs_top_(?:src|build)dir =).*/$1 \$(abspath \$(top_builddir))/gm;
+	write_file($makefile, $text);
+	return;
+}
+
 sub install_extension ($self, $prefix)
 {
 	my $dir = "$self->{dir}/extension";
@@ -205,16 +286,13 @@ sub install_extension ($self, $prefix)
 sub update ($self, $result, $work)
 {
 	my $mark = "$self->{dir}/built";
-	my $input = sha256_hex(
-		$self->recipe,
-		series_digest($self->patches),
-		$self->{extension} ? extension_digest() : ());
+	my $input = sha256_hex($self->recipe, $self->inputs);
 
 	if (!-e $result || (read_if_there($mark) // '') ne $input)
 	{
 		unlink $mark;
 		$self->configure;
-		$self->make('compiling', 'world-bin');
+		$self->compile;
 		$work->();
 		write_file($mark, $input);
 	}
@@ -235,7 +313,10 @@ sub installed ($self, @modules)
 			$self->make('installing', 'install-world-bin', "DESTDIR=$stage");
 			$self->make('installing', '-C', $_, 'install', "DESTDIR=$stage")
 			  for @modules;
+			$self->forget_this_machine($stage . DEFAULT_PREFIX);
 			$self->install_extension($stage . DEFAULT_PREFIX);
+			write_file($stage . DEFAULT_PREFIX . '/share/optimisation',
+				$self->optimisation . "\n");
 			write_file($stage . DEFAULT_PREFIX . '/share/patches',
 				join '', map { "$_->{name}\n" } $self->patches);
 			remove_installation($prefix);
@@ -261,7 +342,7 @@ sub installed_for_tests ($self)
 sub alter_server ($self, $patch)
 {
 	unlink "$self->{dir}/built";
-	sync_source($self->src, $self->patches, $patch);
+	$self->sync($patch);
 	$self->make(
 		'compiling',
 		qw(-C src/backend install-bin),

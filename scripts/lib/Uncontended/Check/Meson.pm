@@ -19,7 +19,6 @@ use Uncontended::Sys::Files  qw(make_dir remove_dir);
 use Uncontended::Sys::Run    qw(jobs);
 use Uncontended::Sys::Scratch;
 use Uncontended::Stack::Series qw(test_dirs);
-use Uncontended::Stack::Source qw(sync_source);
 
 our @EXPORT_OK = qw(meson_tests);
 
@@ -35,7 +34,7 @@ sub meson_tests ()
 	  ? '-Dlwlock_padding=64'
 	  : ();
 
-	sync_source($build->src, $build->patches);
+	$build->sync;
 	remove_dir($build->obj);
 	give_to_runner(make_dir($build->obj));
 	$build->run_step(

@@ -20,6 +20,8 @@ use Uncontended::Check::Meson   qw(meson_tests);
 use Uncontended::Check::Variants
   qw(variant_build variant_names variant_patches);
 use Uncontended::Build::Choices qw(choices chosen_patches);
+use Uncontended::Build::Deps    qw(require_packages);
+use Uncontended::Build::Install qw(add_tools);
 use Uncontended::Sys::Command   qw(fail);
 use Uncontended::Sys::Files     qw(make_dir remove_dir write_file);
 use Uncontended::Stack::Project qw(root work_dir);
@@ -62,8 +64,9 @@ sub suite_names (@names)
 	return default_suites() unless @names;
 	return uniq map { $in_build->($_) }
 	  map {
-		$_ eq 'subjects'
-		  ? grep { $_ ne 'base' } subjects()
+			$_ eq 'subjects' ? grep { $_ ne 'base' } subjects()
+		  : $_ eq 'pgo'      ? map  { "pgo-$_" }
+		  qw(regress isolation recovery server)
 		  : $_
 	  } @names;
 }
@@ -135,9 +138,12 @@ sub tap_command ($prefix, $files, %env)
 
 sub optimised_builds ()
 {
-	return map {
-		("\U$_\E_PREFIX" => Uncontended::Build::Tree->named($_)->installed)
-	} qw(stock patched);
+	my ($stock, $patched) =
+	  map { Uncontended::Build::Tree->named($_)->installed }
+	  qw(stock patched);
+
+	add_tools($patched);
+	return STOCK_PREFIX => $stock, PATCHED_PREFIX => $patched;
 }
 
 # A copy of one of our folders: the server's account may be unable to read it
@@ -213,6 +219,41 @@ sub aarch64_tests ()
 		[ map { glob $build->src . "/$_/t/*.pl" } @modules[ 1, 2 ] ]);
 }
 
+sub guided_prefix ()
+{
+	return reachable(
+		Uncontended::Build::Tree->named(
+			Uncontended::Build::Tree::name_for(qw(patched pgo)))->installed);
+}
+
+# PostgreSQL's harness comes from the test build, and the server is the very
+# one that would be installed.
+sub guided_folder ($dir)
+{
+	my $prefix = guided_prefix();
+	my ($command, %how) = check_folder($dir);
+
+	return [
+		@$command,
+		'enable_injection_points=no',
+		"with_temp_install=PATH=$prefix/bin:\$\$PATH LD_LIBRARY_PATH=$prefix/lib"
+	], %how;
+}
+
+sub guided_server_tests ()
+{
+	my $prefix = guided_prefix();
+	my $stock = Uncontended::Build::Tree->named(
+		Uncontended::Build::Tree::name_for(qw(stock plain)));
+	my $dir = readable_copy('scripts') . '/t/server';
+
+	return tap_command(
+		$prefix, [ map { "$dir/$_.t" } qw(compat torture power long/guided) ],
+		enable_injection_points => 'no',
+		STOCK_PREFIX => reachable($stock->installed),
+		PATCHED_PREFIX => $prefix);
+}
+
 my %suites = (
 	scripts => sub () {
 		pristine_dir();
@@ -236,6 +277,13 @@ my %suites = (
 	'regress-small-wal' => sub () { regress_with("wal_buffers = 32kB\n") },
 	isolation => sub () { check_folder('src/test/isolation') },
 	meson => \&meson_tests,
+	patroni =>
+	  sub () { require_packages('patroni'); server_tests('long/patroni') },
+	'pgo-server' => \&guided_server_tests,
+	(   map {
+			my $dir = "src/test/$_";
+			("pgo-$_" => sub () { guided_folder($dir) })
+		} qw(regress isolation recovery)),
 	server => sub () { server_tests('*') },
 	world => \&world);
 

@@ -71,6 +71,8 @@ my %built_in = (
 	},
 	'index-join' => {%reads},
 	'partitions' => {%reads},
+	(   map { $_ => {%reads} }
+		  qw(partition-join window recursive text-search numeric nearest)),
 	'many-partitions' =>
 	  { %reads, settings => { max_locks_per_transaction => 512 } },
 	'subtransactions' => {

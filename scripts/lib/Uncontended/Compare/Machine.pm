@@ -61,6 +61,8 @@ sub describe_build ($prefix)
 	return (
 		(   map { $_ => output_of("$prefix/bin/pg_config", "--$_") }
 			  qw(cc cflags configure)),
+		optimisation => (read_if_there("$prefix/share/optimisation") // '')
+		  =~ s/\s+//r || 'unknown',
 		patches =>
 		  [ split /\n/, read_if_there("$prefix/share/patches") // '' ],
 		sha256 => join(' ',

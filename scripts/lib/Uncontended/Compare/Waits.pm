@@ -15,8 +15,12 @@ use Uncontended::Sys::Child;
 our @EXPORT_OK = qw(sample_waits);
 
 # Running sessions count as "CPU", so that the shares have a denominator.
+# NOTIFY's lock is on an object numbered 0.
 my $sampler = <<'END';
 SELECT 'sample ' || coalesce(wait_event_type || ':' || wait_event, 'CPU')
+  || CASE WHEN wait_event IS DISTINCT FROM 'object' THEN ''
+          WHEN pid IN (SELECT pid FROM pg_locks WHERE NOT granted AND objid <> 0)
+          THEN ' (not NOTIFY)' ELSE '' END
 FROM pg_stat_activity
 WHERE state = 'active' AND pid <> pg_backend_pid()
   AND application_name <> 'psql' AND backend_type = 'client backend'

@@ -38,20 +38,27 @@ sub saved ($name)
 	return Uncontended::Compare::Results->load(root() . "/figures/$name");
 }
 
+sub judged_ratio ($summary)
+{
+	my $ratio = interval_text($summary);
+	my $verdict = $summary->{verdict};
+
+	return
+		$verdict =~ /\A(?:faster|slower)\z/ ? "**$ratio**"
+	  : $verdict eq 'no clear difference'   ? $ratio
+	  :                                       "$ratio, $verdict";
+}
+
 sub cell_row ($cell)
 {
 	my $summary = $cell->{summary};
-	my $ratio = interval_text($summary);
-	my $verdict = $summary->{verdict};
 
 	return [
 		join(', ', $cell->{workload}, settings_text($cell->{settings}) || ()),
 		$cell->{clients},
 		flush_text($cell),
 		(map { figure($summary->{$_}{tps}) } qw(base test)),
-		$verdict =~ /\A(?:faster|slower)\z/ ? "**$ratio**"
-		: $verdict eq 'no clear difference' ? $ratio
-		:                                     "$ratio, $verdict"
+		judged_ratio($summary)
 	];
 }
 
@@ -72,6 +79,35 @@ sub comparison ($name)
 {
 	return join '', cells($name), "\n",
 	  map { "- $_\n" } method_lines(saved($name));
+}
+
+# The same cells in several comparisons, side by side.
+sub columns ($list)
+{
+	my @names = split /,/, $list;
+	my %cells = map {
+		my $name = $_;
+		$name => [
+			map    { saved($_)->cells }
+			  grep { -d root() . "/figures/$_" } "$name-few",
+			"$name-many"
+		]
+	} @names;
+	my $first = $cells{ $names[0] };
+	my $row = sub ($i) {
+		return [
+			@{ $first->[$i] }{qw(workload clients)},
+			figure($first->[$i]{summary}{base}{tps}),
+			map {
+				$_
+				  ? judged_ratio($_->{summary})
+				  : 'could not be measured here'
+			} map { $cells{$_}[$i] } @names
+		];
+	};
+
+	return markdown([ qw(workload clients), 'stock tps', @names ],
+		map { $row->($_) } keys @$first);
 }
 
 # What a transaction costs, rather than how many there are.
@@ -126,7 +162,7 @@ sub generated_pages ()
 {
 	my %make =
 	  map { $_ => __PACKAGE__->can($_) }
-	  qw(cells comparison costs rows patches);
+	  qw(cells columns comparison costs rows patches);
 
 	return map {
 		$_ => read_file($_) =~

@@ -11,8 +11,9 @@ use experimental 'signatures';
 
 use Exporter 'import';
 use JSON::PP;
-use List::Util                       qw(pairkeys);
-use POSIX                            qw(strftime);
+use List::Util qw(pairkeys);
+use POSIX      qw(strftime);
+use Uncontended::Build::Tree;
 use Uncontended::Compare::Comparison qw(run_comparison);
 use Uncontended::Compare::Machine    qw(describe_machine);
 use Uncontended::Compare::Plan       qw(parse_options);
@@ -20,11 +21,13 @@ use Uncontended::Figures::Ablation   qw(ablation_rows);
 use Uncontended::Figures::Clients    qw(client_rows);
 use Uncontended::Figures::Counts     qw(count_rows);
 use Uncontended::Figures::Driver     qw(driver_rows);
+use Uncontended::Figures::HugePages  qw(huge_page_rows with_reserved_pages);
 use Uncontended::Figures::Micro      qw(limit_rows micro_rows);
 use Uncontended::Figures::Truth      qw(truth_rows);
 use Uncontended::Stack::Project      qw(log_path root);
 use Uncontended::Sys::Command        qw(fail);
-use Uncontended::Sys::Files qw(decode_bytes read_file user_path write_file);
+use Uncontended::Sys::Files
+  qw(decode_bytes read_file remove_dir user_path write_file);
 
 our @EXPORT_OK = qw(section_names measure_sections);
 
@@ -81,6 +84,52 @@ sub shares ()
 		[ ['wal/wake-writer'], words('wide-insert --rounds=6'), @on_disk ]);
 }
 
+sub build_of ($kind, $optimisation)
+{
+	return Uncontended::Build::Tree->named(
+		Uncontended::Build::Tree::name_for($kind, $optimisation))->installed;
+}
+
+# One column of the table of ordinary transactions.
+sub ordinary_column ($name, $test, @more)
+{
+	my @sides = ('--base', build_of(qw(stock plain)), '--test', $test, @more);
+	my $size = '--scale=25 --rounds=6';
+
+	compare("$name-few",
+		"select-only select-only-prepared tpcb-like partition-join $size",
+		@sides);
+	compare("$name-many", "select-only-prepared --clients=200 $size", @sides);
+	return;
+}
+
+sub ordinary ()
+{
+	my %builds = (
+		patches => build_of(qw(patched plain)),
+		compiler => build_of(qw(stock pgo)),
+		both => build_of(qw(patched pgo)));
+	my $reserved = sub () {
+		ordinary_column(
+			'reserved',
+			build_of(qw(stock plain)),
+			map { "--set-$_" } qw(base=huge_pages=off test=huge_pages=on));
+	};
+
+	ordinary_column($_, $builds{$_}) for qw(patches compiler both);
+	remove_dir(root() . "/figures/reserved-$_") for qw(few many);
+	with_reserved_pages(700, $reserved)
+	  or say 'Huge pages cannot be reserved here';
+	compare(
+		'untrained',
+		'window recursive text-search numeric nearest --clients=2 --rounds=6 --time=0.6',
+		'--base',
+		$builds{patches},
+		'--test',
+		$builds{both});
+	return;
+}
+
 my %drivers = (
 	stock => $stock,
 	patched => $patched,
@@ -103,24 +152,26 @@ my @sections = (
 	limit => sub () { limit_rows($patched, $disk) },
 	shares => \&shares,
 	counts => \&count_rows,
+	memory => sub () { huge_page_rows($stock, $patched) },
 	micro => sub () { micro_rows($stock, $patched) },
 	truth => sub () { truth_rows($stock, "$out/truth") },
 	pgbench => sub () { driver_rows(\%drivers) });
 
-sub section_names () { return pairkeys @sections }
+sub section_names () { return pairkeys(@sections), 'ordinary' }
 
 sub measure_sections (@names)
 {
-	my %measure = @sections;
+	my %measure = (@sections, ordinary => \&ordinary);
 
 	fail("there is no section \"$_\"", 'See "scripts/figures --help".')
 	  for grep { !$measure{$_} } @names;
-	for my $name (@names ? @names : section_names())
+	for my $name (@names ? @names : pairkeys @sections)
 	{
 		say "== $name";
 		my $how = $measure{$name};
+		my @rows = ref $how eq 'CODE' ? $how->() : compare($name, @$how);
 
-		ref $how eq 'CODE' ? table($name, $how->()) : compare($name, @$how);
+		table($name, @rows) if @rows;
 	}
 	return;
 }

@@ -31,6 +31,7 @@ my $next_port = 5432;
 #   wal        another for the WAL
 #   superuser  its name, if not "postgres"
 #   origin     a data directory to copy
+#   copy       a function that copies it to a folder, without its settings
 #   config     a postgresql.conf to start from
 #   defaults   name => value pairs, if there is neither of those two
 sub new ($class, %args)
@@ -46,8 +47,8 @@ sub new ($class, %args)
 	my $wal = ($args{wal} // $args{scratch})->dir . "/$args{name}-wal";
 
 	$self->{log} = "$self->{data}.log";
-	$args{origin}
-	  ? copy_origin($args{origin}, $self->{data}, $wal)
+	$args{copy}       ? $args{copy}->($self->{data})
+	  : $args{origin} ? copy_origin($args{origin}, $self->{data}, $wal)
 	  : run(
 		[
 			"$self->{prefix}/bin/initdb",
@@ -107,7 +108,7 @@ sub put ($self, $name, @lines)
 sub write_config ($self)
 {
 	my %private = $self->private;
-	my $origin = $self->{origin};
+	my $origin = $self->{copy} ? undef : $self->{origin};
 	my %from = (
 		'postgresql.conf' => $self->{config}
 		  // ($origin && "$origin/postgresql.conf"),
@@ -120,7 +121,7 @@ sub write_config ($self)
 	$self->put('pg_ident.conf');
 	return $self->put(
 		'postgresql.conf',
-		read_file("$self->{data}/postgresql.conf"),
+		read_if_there("$self->{data}/postgresql.conf") // '',
 		pairmap { "$a = '$b'" } @{ $self->{defaults} // [] }
 	) unless $from{'postgresql.conf'};
 

@@ -8,13 +8,16 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
+use File::Find qw(find);
+use List::Util qw(first);
 use Uncontended::Stack::Apply::Checkout;
 use Uncontended::Stack::Apply::Plain;
-use Uncontended::Sys::Command   qw(fail);
-use Uncontended::Sys::Files     qw(read_if_there);
-use Uncontended::Stack::Merge   qw(merged_patches);
-use Uncontended::Stack::Project qw(pin version_in);
-use Uncontended::Stack::Series  qw(try_patches);
+use Uncontended::Stack::Apply::Quilt qw(pop_stack);
+use Uncontended::Sys::Command        qw(fail);
+use Uncontended::Sys::Files          qw(read_if_there);
+use Uncontended::Stack::Merge        qw(merged_patches);
+use Uncontended::Stack::Project      qw(pin version_in);
+use Uncontended::Stack::Series       qw(try_patches);
 
 our @EXPORT_OK = qw(apply_stack unapply_stack);
 
@@ -34,14 +37,24 @@ sub open_tree ($dir)
 	return "Uncontended::Stack::Apply::$kind"->new($dir);
 }
 
-# Without --enable-depend, make does not notice that a header changed, and
-# links objects that disagree about shared memory.
-sub has_untracked_objects ($dir)
+# Make notices that a header changed only for an object whose dependencies it
+# recorded, and would link others that disagree about shared memory.  Meson's
+# objects are named *.c.o, and are all tracked.  Returns the first that is not.
+sub untracked_object ($dir)
 {
-	my $makefile = read_if_there("$dir/src/Makefile.global") // return 0;
+	my $makefile = read_if_there("$dir/src/Makefile.global");
+	my $is_off = defined $makefile && $makefile !~ /^autodepend\s*=\s*yes/m;
+	my @objects;
 
-	return $makefile !~ /^autodepend\s*=\s*yes/m
-	  && -e "$dir/src/backend/access/transam/xlog.o";
+	find(
+		{
+			no_chdir => 1,
+			wanted => sub () { push @objects, $_ if m{/[^/.]+\.o\z} }
+		},
+		"$dir/");
+	return
+	  first { $is_off || !-e s{([^/]+?)(?:_srv|_shlib)?\.o\z}{.deps/$1.Po}r }
+	  sort @objects;
 }
 
 # How many of the patches, counted from the first, the files already have.
@@ -88,8 +101,9 @@ sub apply_stack ($dir, $merge, @chosen)
 		'Run "make unapply" on it first.')
 	  if $applied || $tree->has_our_changes;
 	fail(
-		"$dir was built without --enable-depend, so its objects would go stale",
-		'Run "make clean" there first.') if has_untracked_objects($dir);
+		"$dir was built without --enable-depend, so its objects would go stale, such as $_",
+		'Run "make clean" where it was built first.'
+	) for untracked_object($dir) // ();
 
 	my $result = $tree->apply(@patches);
 	fail(
@@ -107,11 +121,11 @@ sub unapply_stack ($dir, @patches)
 	my $tree = open_tree($dir);
 	if ($tree->has_our_changes)
 	{
-		$tree->undo;
+		$tree->undo(@patches);
 	}
-	else
+	elsif (!pop_stack($dir, @patches))
 	{
-		# Perhaps it was patched with patch(1) or quilt.
+		# Perhaps it was patched with patch(1).
 		my $state = $tree->files_for(@patches);
 
 		splice @patches, applied_count($state, @patches);
@@ -124,7 +138,7 @@ sub unapply_stack ($dir, @patches)
 	}
 	say "Removed the stack from $dir";
 	say 'Run "make clean" there before you build again.'
-	  if has_untracked_objects($dir);
+	  if untracked_object($dir);
 	return;
 }
 

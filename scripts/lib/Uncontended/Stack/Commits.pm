@@ -14,7 +14,10 @@ use Uncontended::Sys::Command  qw(fail);
 use Uncontended::Sys::Files    qw(read_file);
 use Uncontended::Sys::Git      qw(git plain_git try_git);
 
-our @EXPORT_OK = qw(commit_patches commits_as_patches rebase);
+our @EXPORT_OK = qw(apply_as_mail commit_patches commits_as_patches rebase);
+
+my @committer =
+  qw(-c user.name=pg-uncontended -c user.email=rebase@pg-uncontended.invalid);
 
 sub patch_name_of ($message)
 {
@@ -94,8 +97,6 @@ sub commits_as_patches ($dir, $base)
 # description of the conflict if there is one, and leaves git stopped there.
 sub rebase ($dir, $old, $new)
 {
-	my @committer =
-	  qw(-c user.name=pg-uncontended -c user.email=rebase@pg-uncontended.invalid);
 	my ($ok, $out, $err) = try_git(
 		$dir,
 		[ @committer, qw(rebase --quiet --merge --onto), $new, $old ],
@@ -109,6 +110,24 @@ sub rebase ($dir, $old, $new)
 		'Mend what it reports and try again.') unless $stopped;
 	return 'patch ' . patch_name_of($message) . ' conflicts in ' . join ', ',
 	  split /\n/, git($dir, [qw(diff --name-only --diff-filter=U)]);
+}
+
+# The same for patches, with no merge: what does not fit is left in .rej files.
+sub apply_as_mail ($dir, @patches)
+{
+	my ($ok, $out, $err) = try_git(
+		$dir,
+		[ @committer, qw(am --quiet --reject --whitespace=nowarn) ],
+		input => join("\n", map { $_->{text} } @patches),
+		env => { plain_git() });
+
+	return if $ok;
+	my ($stopped, $patch) = try_git($dir, [qw(am --show-current-patch)]);
+	fail(
+		"git could not apply the patches:\n$out$err",
+		'Mend what it reports, remove edit/ and try again.') unless $stopped;
+	return 'patch ' . patch_name_of($patch) . ' does not fit ' . join ', ',
+	  $err =~ /^Applying patch (\S+) with \d+ reject/mg;
 }
 
 1;

@@ -14,11 +14,13 @@ use Exporter 'import';
 use Uncontended::Sys::Command qw(fail uninterrupted);
 use Uncontended::Sys::Files
   qw(put_file read_file remove_dir sha256_file write_file);
-use Uncontended::Stack::Commits qw(commit_patches commits_as_patches rebase);
+use Uncontended::Stack::Commits
+  qw(apply_as_mail commit_patches commits_as_patches rebase);
 use Uncontended::Sys::Git qw(git move_head plain_git require_idle try_git);
 use Uncontended::Stack::Project qw(cache_dir pin root);
 use Uncontended::Stack::Series  qw(series series_digest);
-use Uncontended::Stack::Tarball qw(tarball tarball_version unpack_tarball);
+use Uncontended::Stack::Tarball
+  qw(tarball try_tarball tarball_version unpack_tarball);
 
 our @EXPORT_OK = qw(edit_stack export_stack repin_stack has_unexported_work);
 
@@ -108,7 +110,8 @@ sub import_patches ($dir)
 	return $result->{head};
 }
 
-sub create_edit_dir ()
+# $start returns the commit to check out in the new repository.
+sub create_edit_dir ($start = \&import_patches)
 {
 	my $draft = root() . '/build/edit';
 
@@ -117,7 +120,7 @@ sub create_edit_dir ()
 		[ qw(init --quiet --initial-branch=stack), $draft ],
 		env => { plain_git() });
 	git($draft, [qw(config core.autocrlf false)]);
-	git($draft, [ qw(reset --quiet --hard), import_patches($draft) ]);
+	git($draft, [ qw(reset --quiet --hard), $start->($draft) ]);
 	note_agreement($draft);
 	rename $draft, $edit
 	  or fail("cannot create $edit: $!", 'Move what is there.');
@@ -217,6 +220,25 @@ sub export_stack ()
 	return;
 }
 
+# Without the pinned release there is nothing to merge from.  So make edit/ from
+# the new one, and stop at a patch that does not fit with all its context.
+sub start_on_release ($file, $pin)
+{
+	say
+	  'The pinned tarball cannot be had; applying the patches to the new one';
+	create_edit_dir(
+		sub ($dir) {
+			release_ref($dir, $pin, sub () { $file });
+		});
+
+	my $misfit = apply_as_mail($edit, series()) // return;
+	return fail(
+		"$misfit\nThe pin and the patches are unchanged.",
+		'In edit/, make the changes that the .rej files hold, remove those, and run "git add --all" and'
+		  . ' "git am --continue". Then run this command again. To give up, remove edit/.'
+	);
+}
+
 # Rebase edit/ onto another release, then make that the pin.  After a conflict
 # has been resolved there, a second call finishes.
 sub repin_stack ($file)
@@ -226,6 +248,8 @@ sub repin_stack ($file)
 	fail("$file is not compressed with bzip2, and others could not fetch it",
 		"Use postgresql-$pin{version}.tar.bz2.")
 	  if read_file($file) !~ /\ABZh/;
+
+	start_on_release($file, \%pin) unless -e "$edit/.git" || try_tarball();
 
 	my $dir = update_edit_dir();
 	require_committed($dir);
@@ -242,6 +266,9 @@ sub repin_stack ($file)
 			  . ' To give up, run "git rebase --abort" there.') if $conflict;
 	}
 
+	fail('edit/ has none of the patches',
+		'Remove it, and run this command again.')
+	  unless git($dir, [ qw(rev-list --count), "$release..HEAD" ]);
 	write_file(cache_dir() . "/postgresql-$pin{version}.tar.bz2",
 		read_file($file));
 	write_patches($dir, $release,

@@ -13,8 +13,9 @@ use Uncontended::Sys::Command   qw(fail);
 use Uncontended::Sys::Files     qw(put_file);
 use Uncontended::Stack::Commits qw(commit_patches commits_as_patches rebase);
 use Uncontended::Sys::Git       qw(git plain_git);
-use Uncontended::Stack::Series  qw(read_state touched_files);
+use Uncontended::Stack::Series  qw(read_state touched_files try_patches);
 use Uncontended::Stack::Source  qw(pristine_dir);
+use Uncontended::Stack::Tarball qw(try_tarball);
 
 our @EXPORT_OK = qw(merged_patches);
 
@@ -36,12 +37,23 @@ sub commit_state ($repo, $state)
 	return git($repo, [qw(rev-parse HEAD)]);
 }
 
-# Rebase in a scratch repository that has only the files concerned.
+# Patches that fit with all their context stay as they are.  Others need the
+# pinned release, and are rebased in a scratch repository that has only the
+# files concerned.
 sub merged_patches ($dir, @patches)
 {
+	my @paths = touched_files(@patches);
+	my $misfit = try_patches(read_state($dir, @paths), \@patches)->{failed}
+	  // return @patches;
+	my $cure =
+	  'Use "make repin" with that release\'s tarball, and resolve it there.';
+
+	fail(
+		"patch $misfit->{name} does not fit, and the pinned tarball, which a merge needs, cannot be had",
+		$cure) unless try_tarball();
+
 	my $scratch = File::Temp->newdir;
 	my $repo = "$scratch";
-	my @paths = touched_files(@patches);
 
 	git($repo, [qw(init --quiet)], env => { plain_git() });
 	my $pinned = commit_state($repo, read_state(pristine_dir(), @paths));
@@ -54,10 +66,7 @@ sub merged_patches ($dir, @patches)
 		],
 		env => { plain_git() });
 	my $conflict = rebase($repo, $pinned, $theirs);
-	fail(
-		"$conflict\n$dir is unchanged.",
-		'Use "make repin" with that release\'s tarball, and resolve it there.'
-	) if $conflict;
+	fail("$conflict\nNothing was changed.", $cure) if $conflict;
 	return commits_as_patches($repo, $theirs);
 }
 

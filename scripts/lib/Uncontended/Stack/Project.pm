@@ -18,7 +18,7 @@ use Uncontended::Sys::Files
   qw(decode_bytes make_dir read_if_there read_text remove_dir);
 
 our @EXPORT_OK =
-  qw(root pin choices_file saved_choices version_in log_path cache_dir outside_dir work_dir
+  qw(root pin other_release release choices_file saved_choices version_in log_path cache_dir outside_dir work_dir
   builds_are_ours remove_installation lock_builds clean_builds);
 
 my $root = abs_path(dirname(__FILE__) . '/../../../..');
@@ -60,6 +60,20 @@ sub saved_choices ()
 	return
 	  eval { decode_bytes($saved) }
 	  // fail(choices_file() . ' is damaged', 'Run ./configure again.');
+}
+
+# The later release that --tarball named, as { version, sha256 }, if it did.
+sub other_release ()
+{
+	my $other = (saved_choices() // {})->{release};
+
+	return $other && $other->{sha256} ne pin()->{sha256} ? $other : undef;
+}
+
+# The release that builds start from.
+sub release ()
+{
+	return other_release() // pin();
 }
 
 sub log_path ($name)

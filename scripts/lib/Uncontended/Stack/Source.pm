@@ -12,18 +12,18 @@ use Exporter 'import';
 use List::Util qw(uniq);
 use Uncontended::Sys::Files
   qw(make_dir put_file read_if_there remove_dir write_file);
-use Uncontended::Stack::Project qw(pin work_dir);
+use Uncontended::Stack::Project qw(other_release pin release work_dir);
 use Uncontended::Sys::Run       qw(run);
 use Uncontended::Stack::Series  qw(patch_state read_state touched_files);
-use Uncontended::Stack::Tarball qw(tarball unpack_tarball);
+use Uncontended::Stack::Tarball qw(named_tarball tarball unpack_tarball);
 
-our @EXPORT_OK = qw(pristine_dir sync_source);
+our @EXPORT_OK = qw(pristine_dir release_dir sync_source);
 
-# Fill $dir unless it is known to be complete for this pin.  The mark is
+# Fill $dir unless it is known to be complete for this release.  The mark is
 # written last, so an interrupted attempt starts over.
-sub fill_once ($dir, $fill)
+sub fill_once ($dir, $release, $fill)
 {
-	my $sha256 = pin()->{sha256};
+	my $sha256 = $release->{sha256};
 
 	return if -d $dir && (read_if_there("$dir.pin") // '') eq $sha256;
 	unlink "$dir.pin";
@@ -38,18 +38,29 @@ sub pristine_dir ()
 	umask 022;
 	my $dir = work_dir() . '/pristine';
 
-	fill_once($dir, sub () { unpack_tarball(tarball(), $dir) });
+	fill_once($dir, pin(), sub () { unpack_tarball(tarball(), $dir) });
 	return $dir;
 }
 
-# Make $dir the pinned release plus these patches, writing only the files
+# The same for the release that builds start from.
+sub release_dir ()
+{
+	my $other = other_release() // return pristine_dir();
+	my $dir = work_dir() . '/release';
+
+	umask 022;
+	fill_once($dir, $other, sub () { unpack_tarball(named_tarball(), $dir) });
+	return $dir;
+}
+
+# Make $dir that release plus these patches, writing only the files
 # whose bytes change.
 sub sync_source ($dir, @patches)
 {
-	my $pristine = pristine_dir();
+	my $pristine = release_dir();
 	my $list = "$dir.touched";
 
-	fill_once($dir,
+	fill_once($dir, release(),
 		sub () { run([ qw(cp -Rp), "$pristine/.", make_dir($dir) ]) });
 
 	my @paths =
@@ -61,9 +72,11 @@ sub sync_source ($dir, @patches)
 
 	# Programs find their libraries relative to themselves, so that an
 	# installation can move and never loads the system's libpq.
+	my $rpath =
+	  $^O eq 'linux' ? 'rpathdir = $$ORIGIN/../lib:$$ORIGIN/..' : '';
+
 	put_file("$dir/src/Makefile.custom",
-		'rpathdir = $$ORIGIN/../lib:$$ORIGIN/..' . "\n")
-	  if $^O eq 'linux';
+		"$rpath\n-include \$(top_builddir)/guided.mk\n");
 	return;
 }
 

@@ -9,33 +9,58 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Temp                  ();
-use Uncontended::Sys::Command   qw(fail);
-use Uncontended::Sys::Files     qw(make_dir read_file sha256_file write_file);
-use Uncontended::Stack::Project qw(cache_dir pin saved_choices version_in);
-use Uncontended::Sys::Run       qw(find_program run try_run);
+use File::Temp                ();
+use Uncontended::Sys::Command qw(fail);
+use Uncontended::Sys::Files   qw(make_dir read_file sha256_file write_file);
+use Uncontended::Stack::Project
+  qw(cache_dir other_release pin release saved_choices version_in);
+use Uncontended::Sys::Run qw(find_program run try_run);
 
-our @EXPORT_OK = qw(tarball tarball_version verify_tarball unpack_tarball);
+our @EXPORT_OK =
+  qw(tarball try_tarball named_tarball tarball_release tarball_version unpack_tarball);
 
 sub is_pinned ($file)
 {
 	return defined $file && -f $file && sha256_file($file) eq pin()->{sha256};
 }
 
-sub verify_tarball ($file)
+sub verify_tarball ($file, $release)
 {
-	my $pin = pin();
-
 	fail("there is no tarball $file",
 		'Run ./configure again, with the right --tarball or none.')
 	  unless -f $file;
+
+	my $found = sha256_file($file);
 	fail(
-		"$file is not PostgreSQL $pin->{version}: its SHA-256 is\n  "
-		  . sha256_file($file)
-		  . ", not\n  $pin->{sha256}",
-		"Download postgresql-$pin->{version}.tar.bz2 again, or run ./configure without --tarball."
-	) unless is_pinned($file);
+		"$file is not PostgreSQL $release->{version}: its SHA-256 is\n  $found, not\n  $release->{sha256}",
+		"Download postgresql-$release->{version}.tar.bz2 again, or run ./configure without --tarball."
+	) if $found ne $release->{sha256};
 	return $file;
+}
+
+# What --tarball may name: the pin, or a later minor release, whose { version,
+# sha256 } is returned.
+sub tarball_release ($file)
+{
+	my ($major, $minor) = split /\./, pin()->{version};
+	my $version =
+	  -f $file && !is_pinned($file) && eval { tarball_version($file) } || '';
+
+	return { version => $version, sha256 => sha256_file($file) }
+	  if $version =~ /\A$major\.(\d+)\z/ && $1 > $minor;
+	fail(
+		"$file is PostgreSQL $version, and the patches are for $major.$minor",
+		"Name that release's tarball or a later $major.x."
+	) if $version && $version ne "$major.$minor";
+	verify_tarball($file, pin());
+	return;
+}
+
+sub named_tarball ()
+{
+	my $file = (saved_choices() // {})->{tarball} // return;
+
+	return verify_tarball($file, release());
 }
 
 sub from_postgresql_org ($dir, $version)
@@ -98,14 +123,15 @@ sub from_debian ($dir, $version)
 	return;
 }
 
-# The path of a verified tarball: the user's, the cached one, or a download.
-sub tarball ()
+# The path of the pinned tarball: the user's, the cached one, or a download.
+# Nothing if it cannot be had.
+sub try_tarball ()
 {
 	my $version = pin()->{version};
-	my $named = (saved_choices() // {})->{tarball};
+	my $named = other_release() ? undef : named_tarball();
 	my $cached = cache_dir() . "/postgresql-$version.tar.bz2";
 
-	return verify_tarball($named) if defined $named;
+	return $named if defined $named;
 	return $cached if is_pinned($cached);
 
 	say "Fetching PostgreSQL $version";
@@ -118,9 +144,16 @@ sub tarball ()
 		write_file($cached, read_file($file));
 		return $cached;
 	}
-	return fail(
+	return;
+}
+
+sub tarball ()
+{
+	my $version = pin()->{version};
+
+	return try_tarball() // fail(
 		"neither postgresql.org nor Debian gave us PostgreSQL $version with the pinned SHA-256",
-		"Get postgresql-$version.tar.bz2 another way and run \"./configure --tarball=FILE\", "
+		"Get postgresql-$version.tar.bz2 or a later one another way and run \"./configure --tarball=FILE\", "
 		  . 'or move the pin to a newer release with "make repin".');
 }
 

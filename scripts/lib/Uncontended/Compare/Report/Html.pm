@@ -9,6 +9,7 @@ use experimental 'signatures';
 
 use Exporter 'import';
 use List::Util                               qw(uniq);
+use Uncontended::Compare::Report::Advice     qw(advice);
 use Uncontended::Compare::Report::Charts     qw(ratio_chart scaling_chart);
 use Uncontended::Compare::Report::Conclusion qw(conclusion);
 use Uncontended::Compare::Report::Method     qw(method_lines);
@@ -161,7 +162,10 @@ sub details ($cell, $workload)
 		measure_rows($cell, $workload)),
 	  (map { wait_row($cell, $_) }
 		  uniq map { $_->[0] } map { top_waits($cell, $_) } qw(base test)),
-	  "</table></section>\n";
+	  '</table>',
+	  ( map { tag('p', ucfirst, 'note') }
+		map { advice($cell, $_) } qw(base test)),
+	  "</section>\n";
 }
 
 sub findings ($results)

@@ -83,7 +83,8 @@ sub method_lines ($results)
 	return (
 		(   map {
 				"$_: " . join '; ', $results->side($_)->{version},
-				  settings_text($plan->{$_}{settings})
+				  (grep { /guided/ } $results->side($_)->{optimisation}
+					  // ()), settings_text($plan->{$_}{settings})
 				  || ()
 			} qw(base test)),
 		join(

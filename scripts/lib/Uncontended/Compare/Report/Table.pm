@@ -10,6 +10,7 @@ use experimental 'signatures';
 use Exporter 'import';
 use List::Util                               qw(max);
 use Text::Wrap                               ();
+use Uncontended::Compare::Report::Advice     qw(advice);
 use Uncontended::Compare::Report::Conclusion qw(conclusion);
 use Uncontended::Compare::Report::Method     qw(method_lines);
 use Uncontended::Compare::Report::Words
@@ -83,7 +84,8 @@ sub cell_details ($cell, $workload)
 		measure_rows($cell, $workload));
 
 	return join '', "\n", cell_label($cell), "\n", $table =~ s/^/  /mgr,
-	  map { $waits->($_) } qw(base test);
+	  (map { $waits->($_) } qw(base test)),
+	  map { wrapped('    ', "  $_") } map { advice($cell, $_) } qw(base test);
 }
 
 # The conclusion, the table and the method.  With $details, each cell's

@@ -62,10 +62,10 @@ sub apply ($self, @patches)
 	return $result;
 }
 
-sub undo ($self)
+sub undo ($self, @patches)
 {
 	my $dir = $self->{dir};
-	my @ours = $self->our_commits or return $self->SUPER::undo;
+	my @ours = $self->our_commits or return $self->SUPER::undo(@patches);
 	my $base = git($dir, [ qw(rev-parse --short), "$ours[-1]^" ]);
 	my $top = substr $ours[0], 0, 12;
 	my $count_to =

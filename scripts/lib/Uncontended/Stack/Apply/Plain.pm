@@ -12,11 +12,12 @@ use warnings;
 use experimental 'signatures';
 
 use JSON::PP;
-use MIME::Base64               qw(decode_base64 encode_base64);
-use Digest::SHA                qw(sha256_hex);
-use Uncontended::Sys::Command  qw(fail uninterrupted);
-use Uncontended::Sys::Files    qw(put_file read_file);
-use Uncontended::Stack::Series qw(read_state touched_files try_patches);
+use MIME::Base64                     qw(decode_base64 encode_base64);
+use Digest::SHA                      qw(sha256_hex);
+use Uncontended::Stack::Apply::Quilt qw(quilt_backups);
+use Uncontended::Sys::Command        qw(fail uninterrupted);
+use Uncontended::Sys::Files          qw(put_file read_file);
+use Uncontended::Stack::Series       qw(read_state touched_files try_patches);
 
 sub new ($class, $dir)
 {
@@ -82,29 +83,60 @@ sub apply ($self, @patches)
 	return $result;
 }
 
-sub undo ($self)
+# A file that has changed since, without the stack and with those changes; undef
+# if they cannot be told apart.  $before is the state that the stack went on.
+sub without_stack ($before, $record, $path, $bytes, @patches)
 {
+	my $after = try_patches($before, \@patches)->{state} // return;
+
+	return if fingerprint($after->{$path}) ne $record->{$path}{after};
+
+	my $off =
+	  try_patches({ %$after, $path => $bytes }, \@patches, reverse => 1);
+	return $off->{state}{$path} if $off->{state};
+
+	# It may have been put back from a copy that never had the stack.
+	return try_patches({ %$before, $path => $bytes }, \@patches)->{failed}
+	  ? undef
+	  : $bytes;
+}
+
+sub undo ($self, @patches)
+{
+	my $dir = $self->{dir};
 	my $record = eval { decode_json(read_file($self->{record}))->{files} }
 	  // fail("$self->{record} is damaged", 'Remove it and try again.');
-	my $now = read_state($self->{dir}, keys %$record);
-	my (%before, @edited);
+	my %before = map {
+		$_ => scalar(
+			defined $record->{$_}{before}
+			? decode_base64($record->{$_}{before})
+			: undef)
+	} keys %$record;
+	my (%wanted, @edited);
 
 	for my $path (sort keys %$record)
 	{
-		my ($saved, $after) = @{ $record->{$path} }{qw(before after)};
+		for my $file ($path, quilt_backups($dir, $path))
+		{
+			my $now = read_state($dir, $file)->{$file};
 
-		$before{$path} = defined $saved ? decode_base64($saved) : undef;
-		push @edited, $path
-		  unless grep { $_ eq fingerprint($now->{$path}) } $after,
-		  fingerprint($before{$path});
+			$wanted{$file} = $before{$path};
+			next
+			  if grep { $_ eq fingerprint($now) } $record->{$path}{after},
+			  fingerprint($before{$path});
+			$wanted{$file} =
+			  without_stack(\%before, $record, $path, $now, @patches);
+			next if defined $wanted{$file};
+			$file eq $path ? push @edited, $path : delete $wanted{$file};
+		}
 	}
 	fail(
 		join("\n  ",
 			'these files changed after the stack was applied:', @edited),
-		'Undo your changes to them first; unapply would lose them.'
+		'Undo your changes to them first, with "quilt pop" if it made them; unapply would lose them.'
 	) if @edited;
 
-	$self->restore(\%before);
+	$self->restore(\%wanted);
 	unlink $self->{record};
 	return;
 }

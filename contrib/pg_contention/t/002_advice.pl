@@ -1,0 +1,229 @@
+# Copyright (c) 2026, the pg-uncontended developers
+
+# Each rule of the advice, on a server that really has its wait; the details;
+# and the upgrade from 1.0.
+
+use strict;
+use warnings FATAL => 'all';
+use experimental 'signatures';
+
+use FindBin;
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $node = PostgreSQL::Test::Cluster->new('main');
+$node->init;
+$node->append_conf(
+	'postgresql.conf', "shared_preload_libraries = 'pg_contention, pg_prewarm'
+pg_contention.sample_interval = 1ms
+pg_contention.include_idle = on
+shared_buffers = 2MB
+subtransaction_buffers = 16
+wal_buffers = 64kB
+io_method = sync
+autovacuum = off
+synchronous_standby_names = absent
+synchronous_commit = local
+uncontended.notify_early_unlock = off");
+$node->start;
+
+sub sql ($query)
+{
+	return $node->safe_psql('postgres', $query);
+}
+
+sub launch ($session, $query)
+{
+	$session->query_until(qr/launched/, "\\echo launched\n$query;\n");
+	return;
+}
+
+sub await_event ($event)
+{
+	$node->poll_query_until('postgres',
+		"SELECT count(*) > 0 FROM pg_contention_waits WHERE wait_event = '$event' AND samples > 50"
+	) or die "nobody waits for $event";
+	return;
+}
+
+sql("CREATE EXTENSION pg_contention VERSION '1.0';
+	CREATE VIEW mine AS SELECT * FROM pg_contention_waits");
+await_event('CheckpointerMain');
+my $shape =
+  "SELECT string_agg(attname, ' ' ORDER BY attnum), (SELECT count(*) FROM
+	(SELECT FROM mine GROUP BY wait_event_type, wait_event, query_id HAVING count(*) > 1) twice)
+	FROM pg_attribute WHERE attrelid = 'pg_contention_waits'::regclass";
+my $as_released = 'wait_event_type wait_event query_id samples share|0';
+
+is(sql($shape), $as_released, 'version 1.0 works with this library');
+sql('ALTER EXTENSION pg_contention UPDATE');
+is(sql($shape), $as_released, 'and its view is the same after the upgrade');
+
+my ($holder, @others) =
+  map { $node->background_psql('postgres', on_error_stop => 0) } 1 .. 5;
+
+# Idle sessions, one of them in a transaction, and every kind of idle helper.
+$holder->query('BEGIN');
+sql('SELECT pg_contention_reset()');
+await_event($_) for qw(ClientRead Extension WalWriterMain);
+is( sql("SELECT count(*) FROM pg_contention_advice WHERE wait_events ~ 'Activity|Client|Extension'"
+	),
+	0,
+	'no wait of an idle process counts');
+is( sql("SELECT backend_type FROM pg_contention_details WHERE wait_event = 'WalWriterMain' AND idle"
+	),
+	'walwriter',
+	'though the details have them, with their types');
+$holder->query('END');
+
+sql('CREATE TABLE t AS SELECT 1 AS n; CREATE SCHEMA s; CREATE TABLE big AS SELECT generate_series(1, 200000)'
+);
+
+sub advice_for ($event)
+{
+	return sql(
+		"SELECT waits_for, patch, setting, advice FROM pg_contention_advice
+		WHERE '$event' = ANY (string_to_array(wait_events, ', '))");
+}
+
+# The holder runs $first, and the others wait in $second until all are canceled.
+sub with_waiters ($first, $second, $event)
+{
+	launch($holder, $first);
+	$node->poll_query_until('postgres',
+		"SELECT count(*) = 1 FROM pg_stat_activity WHERE wait_event IN ('PgSleep', 'SyncRep')"
+	) or die 'the holder did not get there';
+	sql('SELECT pg_contention_reset()');
+	launch($_, $second) for @others;
+	await_event($event);
+	sql("SELECT pg_cancel_backend(pid) FROM pg_stat_activity
+		WHERE backend_type = 'client backend' AND pid <> pg_backend_pid() ORDER BY wait_event_type"
+	);
+	$_->query('ROLLBACK') for $holder, @others;
+	return sql(
+		"SELECT DISTINCT locked FROM pg_contention_details
+		WHERE wait_event = '$event' AND (classid, relation) IS DISTINCT FROM (NULL::oid, NULL::oid)"
+	);
+}
+
+is( with_waiters(
+		'BEGIN; SET LOCAL synchronous_commit = on; NOTIFY jobs; UPDATE t SET n = 1; END',
+		'NOTIFY jobs',
+		'object'),
+	'NOTIFY',
+	"NOTIFY's lock is known for what it is");
+like(
+	sql('SELECT * FROM pg_contention_advice LIMIT 1'),
+	qr{\ANOTIFY.*\|commit/notify-unlock\|},
+	'and comes first');
+like(
+	advice_for('IPC:SyncRep'),
+	qr/standby\|\|synchronous_commit\|None/,
+	'a standby');
+
+my $sleep = 'SELECT pg_sleep(600)';
+
+is( with_waiters(
+		"BEGIN; UPDATE t SET n = 2; $sleep",
+		'UPDATE t SET n = 3', 'tuple'),
+	't',
+	"a row's table");
+like(advice_for("Lock:$_"), qr{\Aa row.*commit/row-queue}, $_)
+  for qw(tuple transactionid);
+like(
+	advice_for('Timeout:PgSleep'),
+	qr/no advice.*\|\|\|None/,
+	'a wait with no rule');
+
+is(with_waiters("BEGIN; LOCK t; $sleep", 'TABLE t', 'relation'),
+	't', 'a table');
+like(
+	advice_for('Lock:relation'),
+	qr/another session holds\|\|\|None/,
+	'has no patch');
+is( with_waiters(
+		"BEGIN; SELECT pg_advisory_xact_lock(-7); $sleep",
+		'SELECT pg_advisory_xact_lock(-7)',
+		'advisory'),
+	'key -7',
+	'an advisory lock');
+like(
+	with_waiters(
+		"BEGIN; DROP SCHEMA s; $sleep",
+		'BEGIN; CREATE TABLE s.u ()',
+		'object'),
+	qr/\Apg_namespace \d+\z/,
+	'a schema');
+like(
+	advice_for('Lock:object (not NOTIFY)'),
+	qr/another session holds/,
+	'is not taken for NOTIFY');
+
+ok( $node->poll_query_until(
+		'postgres',
+		"SELECT count(*) FROM big \\g /dev/null
+		 SELECT count(*) = 1 FROM pg_contention_advice
+		 WHERE wait_events ~ 'IO:DataFileRead' AND setting = 'shared_buffers' AND patch IS NULL"
+	),
+	'reads from disk');
+
+my $library = PostgreSQL::Test::Utils::tempdir . '/hold_lwlocks.so';
+system_or_bail(
+	qw(cc -shared -fPIC -D_GNU_SOURCE -o),
+	$library,
+	'-I' . $node->config_data('--includedir-server'),
+	"$FindBin::RealBin/hold_lwlocks.c");
+sql("CREATE FUNCTION hold_lwlocks(text, text) RETURNS void AS '$library' LANGUAGE C"
+);
+
+my $message =
+  "SELECT pg_logical_emit_message(true, '', repeat('x', 1000000))";
+for my $case (
+	[ qw(NotifyQueue NotifyQueue commit/notify-filter), 'LISTEN jobs' ],
+	[ qw(WALWrite WALWrite commit/flush-queue), 'UPDATE t SET n = 4' ],
+	[
+		qw(WALWrite WALInsert wal/lock-free-buffers),
+		$message,
+		'SELECT FROM pg_sleep(0.2); SELECT pg_switch_wal()'
+	],
+	[
+		qw(BufferMapping BufferMapping reads/buffer-hints),
+		'SELECT count(*) FROM big'
+	],
+	[
+		qw(LockManager LockManager reads/fast-path-slots),
+		'SELECT pg_advisory_xact_lock(1)'
+	],
+	[
+		qw(SubtransSLRU SubtransSLRU reads/subtransaction-cache),
+		'BEGIN; SAVEPOINT s; UPDATE t SET n = 5; END'
+	],
+	[ qw(ProcArray ProcArray reads/snapshot-reuse), 'UPDATE t SET n = 6' ])
+{
+	my ($tranche, $event, $patch, @queries) = @$case;
+	my $offset = -s $node->logfile;
+
+	sql('SELECT pg_contention_reset()');
+	launch($holder,
+		"SET log_min_messages = notice; SELECT hold_lwlocks('$tranche', '$event')"
+	);
+	$node->wait_for_log(qr/NOTICE:  held/, $offset);
+	launch($others[$_], $queries[$_]) for keys @queries;
+	$_->query('') for $holder, @others;
+	like(advice_for("LWLock:$event"), qr/\|$patch\|/, $event);
+}
+
+is( (   $node->psql(
+			'postgres',
+			'CREATE ROLE nosy; SET ROLE nosy; SELECT FROM pg_contention_details()'
+		))[0],
+	3,
+	'the details need a privilege');
+is( sql('SET ROLE pg_read_all_stats; SELECT sum(share) BETWEEN 0.01 AND 1.01 FROM pg_contention_advice'
+	),
+	't',
+	'which pg_read_all_stats has');
+
+$_->quit for $holder, @others;
+done_testing();

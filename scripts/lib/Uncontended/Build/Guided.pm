@@ -1,0 +1,114 @@
+package Uncontended::Build::Guided;
+
+# A build whose server is optimised with a profile, and at link time.
+#
+# The tree is configured as any other, so no flag of ours can reach pg_config or
+# PGXS.  The flags are in a makefile of their own, which is not installed.
+# Whenever anything has changed, the profile is taken again from nothing.
+
+use v5.26;
+use strict;
+use warnings;
+use experimental 'signatures';
+
+use parent 'Uncontended::Build::Tree';
+
+use Cwd                           qw(realpath);
+use File::Find                    qw(find);
+use Uncontended::Build::Choices   qw(DEFAULT_PREFIX);
+use Uncontended::Build::Toolchain qw(toolchain);
+use Uncontended::Build::Training  qw(train training_digest);
+use Uncontended::Sys::Command     qw(fail);
+use Uncontended::Sys::Files       qw(names_in remove_dir write_file);
+use Uncontended::Sys::Run         qw(run);
+use Uncontended::Sys::Scratch;
+
+my @folders = qw(src/backend src/pl/plpgsql/src);
+my @modules = map { "src/backend/$_" }
+  qw(jit/llvm replication/libpqwalreceiver replication/pgoutput snowball
+  utils/mb/conversion_procs);
+
+sub optimisation ($self)
+{
+	return 'profile-guided';
+}
+
+sub inputs ($self)
+{
+	return $self->SUPER::inputs, training_digest();
+}
+
+# Remove the server's objects, and the counts beside them.
+sub clear_server ($self)
+{
+	my $obj = $self->obj;
+	my $within = sub (@dirs) {
+		grep { index($File::Find::name, "$obj/$_/") == 0 } @dirs;
+	};    ## no critic (ProhibitPackageVars)
+
+	find(
+		sub () {
+			unlink
+			  if /\.gcda\z|_srv\.o\z/
+			  || /\.o\z/ && $within->(@folders) && !$within->(@modules);
+		},
+		"$obj/src");
+	return;
+}
+
+# The server's copies of src/port and src/common are in archives, and stay out
+# of the link-time step.  config_info.c records the flags that it is given.
+sub compile_server ($self, $verb, $flags, $link_time = '')
+{
+	write_file($self->obj . '/guided.mk', <<"END");
+ifneq (,\$(filter-out \$(addsuffix %,@modules),\$(filter \$(addsuffix %,@folders),\$(subdir))))
+CFLAGS += $flags $link_time
+export CCACHE_DISABLE = 1
+endif
+%_srv.o: CFLAGS += \$(if \$(filter config_info%,\$@),,$flags)
+%_srv.o: export CCACHE_DISABLE = 1
+END
+	$self->make($verb, '-C', 'src/backend');
+	$self->make('compiling', 'world-bin');
+	return;
+}
+
+# Returns the flags that use it.
+sub keep_profile ($self, $tools, $counts)
+{
+	my $obj = realpath($self->obj);
+	my @raw = map { "$counts/$_" } grep { /\.profraw\z/ } names_in($counts);
+
+	fail(
+		'the training run left no profile',
+		'Check the free space in TMPDIR, and that CFLAGS does not turn profiling off.'
+	) unless @raw || -s "$counts$obj/src/backend/tcop/postgres.gcda";
+	run($tools->{merge}
+		? [ $tools->{merge}, 'merge', "--output=$obj/server.profdata", @raw ]
+		: [ qw(cp -R), "$counts$obj/.", $obj ]);
+	return $tools->{use} . ($tools->{merge} ? "=$obj/server.profdata" : '');
+}
+
+sub compile ($self)
+{
+	my $tools = toolchain($self->compiler);
+	my $stage = "$self->{dir}/stage";
+	my $scratch = Uncontended::Sys::Scratch->new;
+	my $counts = $scratch->dir . '/counts';
+
+	$self->clear_server;
+	$self->compile_server('instrumenting', $tools->{generate});
+	remove_dir($stage);
+	$self->make('installing', 'install-world-bin', "DESTDIR=$stage");
+	{
+		local @ENV{qw(GCOV_PREFIX GCOV_PREFIX_STRIP LLVM_PROFILE_FILE)} =
+		  ($counts, 0, "$counts/%m.profraw");
+		train($stage . DEFAULT_PREFIX, $scratch, $counts);
+	}
+	$self->clear_server;
+	$self->compile_server('optimising', $self->keep_profile($tools, $counts),
+		$tools->{link_time});
+	return;
+}
+
+1;
