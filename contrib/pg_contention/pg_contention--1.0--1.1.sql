@@ -10,19 +10,16 @@ CREATE FUNCTION pg_contention_details(
 RETURNS SETOF record
 AS 'MODULE_PATHNAME' LANGUAGE C;
 
--- NOTIFY locks "database 0".  Our server has a wait that stands in for that
--- lock, and shows the same event with nothing locked.
 CREATE VIEW pg_contention_details AS
     SELECT wait_event_type, wait_event, query_id, backend_type, idle,
         CASE
-            WHEN wait_event_type = 'Lock' AND wait_event = 'object'
-                AND (classid IS NULL OR classid = 'pg_database'::regclass AND objid = 0)
+            WHEN wait_event = 'object' AND classid = 'pg_database'::regclass AND objid = 0
                 THEN 'NOTIFY'
             WHEN database NOT IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))
                 THEN format('%s of database %s',
                     coalesce('relation ' || relation, format('object %s/%s', classid, objid)), database)
             WHEN relation IS NOT NULL THEN relation::regclass::text
-            WHEN wait_event = 'object' THEN format('%s %s', classid::regclass, objid)
+            WHEN wait_event = 'object' THEN classid::regclass || ' ' || objid
             ELSE 'key ' || (classid::int8 << 32 | objid::int8)
         END AS locked,
         database, relation, classid, objid,
@@ -87,7 +84,8 @@ CREATE VIEW pg_contention_advice AS
          'None of our patches would help.')
     ), busy AS (
         SELECT wait_event_type || ':' || wait_event
-                || CASE WHEN wait_event = 'object' AND locked <> 'NOTIFY' THEN ' (not NOTIFY)' ELSE '' END AS event,
+                || CASE WHEN wait_event = 'object' AND locked IS DISTINCT FROM 'NOTIFY'
+                    THEN ' (not NOTIFY)' ELSE '' END AS event,
             sum(samples) AS samples, sum(samples) / sum(sum(samples)) OVER () AS share
         FROM pg_contention_details WHERE NOT idle GROUP BY 1
     )

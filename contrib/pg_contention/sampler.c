@@ -15,6 +15,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_database_d.h"
 #include "miscadmin.h"
 #include "pg_contention.h"
 #include "pgstat.h"
@@ -71,17 +72,22 @@ is_plainly_idle(BackendState state, uint32 event)
 static bool
 is_idle(BackendType type, BackendState state, uint32 event)
 {
-	uint32		class = WAIT_CLASS(event);
-
-	if (is_plainly_idle(state, event))
-		return true;
-	if (type == B_BACKEND)
-		return false;
-	return event == WAIT_EVENT_WAL_SENDER_WAIT_FOR_WAL ||
-		event == WAIT_EVENT_RECOVERY_PAUSE ||
-		(class == PG_WAIT_TIMEOUT && event != WAIT_EVENT_SPIN_DELAY) ||
-		((class == PG_WAIT_EXTENSION || class == PG_WAIT_IPC) &&
-		 type == B_BG_WORKER && state != STATE_RUNNING);
+	switch (event)
+	{
+		case WAIT_EVENT_BASE_BACKUP_THROTTLE:
+		case WAIT_EVENT_CHECKPOINT_WRITE_DELAY:
+		case WAIT_EVENT_RECOVERY_APPLY_DELAY:
+		case WAIT_EVENT_RECOVERY_PAUSE:
+		case WAIT_EVENT_RECOVERY_RETRIEVE_RETRY_INTERVAL:
+		case WAIT_EVENT_VACUUM_DELAY:
+		case WAIT_EVENT_WAL_RECEIVER_WAIT_START:
+		case WAIT_EVENT_WAL_SENDER_WAIT_FOR_WAL:
+			return true;
+		default:
+			return is_plainly_idle(state, event) ||
+				(WAIT_CLASS(event) == PG_WAIT_EXTENSION &&
+				 type == B_BG_WORKER && state != STATE_RUNNING);
+	}
 }
 
 /*
@@ -94,8 +100,17 @@ note_lock(volatile PGPROC *proc, WaitKey *key)
 	LOCK	   *lock = proc->waitLock;
 	LOCKTAG		tag;
 
+	/*
+	 * NOTIFY locks "database 0".  Our server has a wait that stands in for
+	 * that lock, with the same event and no lock.  Any other wait for an
+	 * object looks the same only between its end and the wake-up.
+	 */
 	if (lock == NULL)
+	{
+		key->has_object = key->event == (PG_WAIT_LOCK | LOCKTAG_OBJECT);
+		key->classid = key->has_object ? DatabaseRelationId : InvalidOid;
 		return;
+	}
 
 	/* The entry is reused, but never unmapped, once the wait is over. */
 	pg_read_barrier();
@@ -135,7 +150,10 @@ sample_all(void)
 	for (ProcNumber n = 0; n < MaxBackends + NUM_AUXILIARY_PROCS; n++)
 	{
 		volatile PGPROC *proc = GetPGProcByNumber(n);
-		BackendState state = statuses[n].st_state;
+
+		/* A worker that connects to no database has no status. */
+		bool		has_status = statuses[n].st_procpid == proc->pid;
+		BackendState state = has_status ? statuses[n].st_state : STATE_UNDEFINED;
 		WaitKey		key = {.event = proc->wait_event_info};
 
 		if (proc->pid == 0 || n == MyProcNumber ||
@@ -143,7 +161,8 @@ sample_all(void)
 			continue;
 
 		key.query_id = state == STATE_RUNNING ? statuses[n].st_query_id : 0;
-		key.backend_type = statuses[n].st_backendType;
+		key.backend_type = has_status ? statuses[n].st_backendType :
+			proc->isRegularBackend ? B_BACKEND : B_BG_WORKER;
 		key.idle = is_idle(key.backend_type, state, key.event);
 		if (WAIT_CLASS(key.event) == PG_WAIT_LOCK)
 			note_lock(proc, &key);

@@ -20,6 +20,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/pg_database_d.h"
 #include "common/hashfn.h"
 #include "funcapi.h"
 #include "miscadmin.h"
@@ -188,6 +189,10 @@ waits_count(const WaitKey *key)
 		brief.query_id = 0;
 		brief.backend_type = key->backend_type;
 		brief.idle = key->idle;
+
+		/* NOTIFY's lock stays known. */
+		brief.has_object = key->classid == DatabaseRelationId && key->objid == InvalidOid;
+		brief.classid = brief.has_object ? key->classid : InvalidOid;
 		count_sample(WAITS_IN_DETAIL, &brief, limit);
 	}
 }
@@ -247,10 +252,7 @@ list_entries(FunctionCallInfo fcinfo, WaitTableId id)
 		pg_read_barrier();
 		key = entry->key;
 		if (!still_current(since))
-		{
-			tuplestore_clear(result->setResult);
 			break;
-		}
 
 		values[0] = CStringGetTextDatum(key.event ? pgstat_get_wait_event_type(key.event) : "Running");
 		values[1] = text_or_null(pgstat_get_wait_event(key.event), &nulls[1]);
@@ -265,6 +267,8 @@ list_entries(FunctionCallInfo fcinfo, WaitTableId id)
 		values[9] = oid_or_null(key.objid, key.has_object, &nulls[9]);
 		tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 	}
+	if (!still_current(since))
+		tuplestore_clear(result->setResult);
 	return (Datum) 0;
 }
 

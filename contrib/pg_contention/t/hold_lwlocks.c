@@ -24,7 +24,9 @@ PG_MODULE_MAGIC;
 static void
 take_if_named(LWLock *lock, const char *tranche)
 {
-	if (strcmp(GetLWLockIdentifier(PG_WAIT_LWLOCK, lock->tranche), tranche) == 0)
+	const char *name = GetLWLockIdentifier(PG_WAIT_LWLOCK, lock->tranche);
+
+	if (name != NULL && strcmp(name, tranche) == 0)
 		LWLockAcquire(lock, LW_EXCLUSIVE);
 }
 

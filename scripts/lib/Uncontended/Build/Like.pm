@@ -36,8 +36,9 @@ sub objection ($option)
 {
 	my $feature = feature_of($option);
 
-	return 'there is no such folder here'
-	  if $option =~ /\A--with-system-tzdata=(.*)/s && !-d $1;
+	return 'we have time zones of our own'
+	  if $option =~ /\A--with-system-tzdata=(.*)/s
+	  && !(-d $1 && index($1, '/usr/share/') == 0);
 	return if $features{$feature};
 	return "that machine's tools and flags; give ./configure your own"
 	  if $option =~ /\A\w+=|\A--(?:build|host|target)=/
@@ -46,7 +47,7 @@ sub objection ($option)
 	  if $option =~ /\A--\w*(?:dir|prefix)=/ || $feature eq 'rpath';
 	return 'they make no difference to a running server'
 	  if $feature =~
-	  /\A(?:depend|extra-version|option-checking|tap-tests|thread-safety)\z/;
+	  /\A(?:depend.*|extra-version|gnu-ld|maintainer-mode|option-checking|silent-rules|tap-tests|thread-safety)\z/;
 	return
 		'not an option of PostgreSQL '
 	  . int(pin()->{version})
@@ -85,7 +86,8 @@ sub options_like ($pg_config, @given)
 		  $why ? $option =~ s/=.*//sr : $option;
 	}
 	say "Taken from $pg_config: @taken" if @taken;
-	say "Not matched ($_): @{ $left{$_} }" for sort keys %left;
+	say "Not matched ($_): ", join ' ', uniq @{ $left{$_} }
+	  for sort keys %left;
 	return @taken;
 }
 

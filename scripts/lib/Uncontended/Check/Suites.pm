@@ -120,8 +120,10 @@ sub tap_command ($prefix, $files, %env)
 
 	remove_dir($dir);
 	give_to_runner(make_dir($dir));
-	return [ qw(prove --verbose -I), $build->src . '/src/test/perl',
-		@$files ],
+	return [
+		qw(prove --verbose --jobs),
+		jobs(), '-I', $build->src . '/src/test/perl', @$files
+	  ],
 	  dir => $dir,
 	  as_runner => 1,
 	  env => {
@@ -265,7 +267,7 @@ my %suites = (
 	counts =>
 	  sub () { script_tests(['figures/counts.t'], 1, optimised_builds()) },
 	compare =>
-	  sub () { script_tests(['compare'], jobs(), optimised_builds()) },
+	  sub () { script_tests(['compare'], 2 * jobs(), optimised_builds()) },
 	aarch64 => \&aarch64_tests,
 	extension => \&extension_regress,
 	'extension-patched' =>

@@ -122,7 +122,8 @@ sub apply_as_mail ($dir, @patches)
 		env => { plain_git() });
 
 	return if $ok;
-	my ($stopped, $patch) = try_git($dir, [qw(am --show-current-patch)]);
+	my ($stopped, $patch) =
+	  try_git($dir, [ @committer, qw(am --show-current-patch) ]);
 	fail(
 		"git could not apply the patches:\n$out$err",
 		'Mend what it reports, remove edit/ and try again.') unless $stopped;
