@@ -19,8 +19,8 @@ use Uncontended::Build::Choices   qw(DEFAULT_PREFIX);
 use Uncontended::Build::Toolchain qw(toolchain);
 use Uncontended::Build::Training  qw(train training_digest);
 use Uncontended::Sys::Command     qw(fail);
-use Uncontended::Sys::Files       qw(names_in remove_dir write_file);
-use Uncontended::Sys::Run         qw(run);
+use Uncontended::Sys::Files qw(names_in read_if_there remove_dir write_file);
+use Uncontended::Sys::Run   qw(run);
 use Uncontended::Sys::Scratch;
 
 my @folders = qw(src/backend src/pl/plpgsql/src);
@@ -38,21 +38,25 @@ sub inputs ($self)
 	return $self->SUPER::inputs, training_digest();
 }
 
-# Remove the server's objects, and the counts beside them.
+# Remove the server's objects, the counts beside them, and all that is made from
+# them: PostgreSQL's makefiles do not miss an object while that is there.
 sub clear_server ($self)
 {
 	my $obj = $self->obj;
-	my $within = sub (@dirs) {
-		grep { index($File::Find::name, "$obj/$_/") == 0 } @dirs;
-	};    ## no critic (ProhibitPackageVars)
+	my $clear = sub () {
+		my $path = $_;
+		my $within = sub (@dirs) {
+			grep { index($path, "$obj/$_/") == 0 } @dirs;
+		};
 
-	find(
-		sub () {
-			unlink
-			  if /\.gcda\z|_srv\.o\z/
-			  || /\.o\z/ && $within->(@folders) && !$within->(@modules);
-		},
-		"$obj/src");
+		unlink
+		  if /(?:\.gcda|_srv\.[oa])\z/
+		  || m{(?:\.s?o|/objfiles\.txt|/postgres)\z}
+		  && $within->(@folders)
+		  && !$within->(@modules);
+	};
+
+	find({ no_chdir => 1, wanted => $clear }, "$obj/src");
 	return;
 }
 
@@ -108,6 +112,10 @@ sub compile ($self)
 	$self->clear_server;
 	$self->compile_server('optimising', $self->keep_profile($tools, $counts),
 		$tools->{link_time});
+	fail('the server is still instrumented after its second build',
+		'Run "make clean" and try again.')
+	  if (read_if_there($self->obj . '/src/backend/postgres') // '') =~
+	  /GCOV_PREFIX|LLVM_PROFILE_FILE/;
 	return;
 }
 

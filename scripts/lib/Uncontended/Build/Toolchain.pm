@@ -21,7 +21,7 @@ sub gcc_tools ()
 	return {
 		generate => '-fprofile-generate',
 		use =>
-		  '-fprofile-partial-training -fprofile-correction -fprofile-use',
+		  '-Wno-missing-profile -fprofile-partial-training -fprofile-correction -fprofile-use',
 		link_time => '-flto='
 		  . jobs()
 		  . ' --param=hot-bb-count-ws-permille=999 -Werror=missing-profile',

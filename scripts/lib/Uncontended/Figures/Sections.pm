@@ -91,9 +91,9 @@ sub build_of ($kind, $optimisation)
 }
 
 # One column of the table of ordinary transactions.
-sub ordinary_column ($name, $test, @more)
+sub ordinary_column ($name, $base, $test, @more)
 {
-	my @sides = ('--base', build_of(qw(stock plain)), '--test', $test, @more);
+	my @sides = ('--base', $base, '--test', $test, @more);
 	my $size = '--scale=25 --rounds=6';
 
 	compare("$name-few",
@@ -105,28 +105,30 @@ sub ordinary_column ($name, $test, @more)
 
 sub ordinary ()
 {
-	my %builds = (
-		patches => build_of(qw(patched plain)),
-		compiler => build_of(qw(stock pgo)),
-		both => build_of(qw(patched pgo)));
-	my $reserved = sub () {
-		ordinary_column(
-			'reserved',
-			build_of(qw(stock plain)),
-			map { "--set-$_" } qw(base=huge_pages=off test=huge_pages=on));
-	};
+	my ($plain_stock, $plain) =
+	  map { build_of($_, 'plain') } qw(stock patched);
+	my $guided = build_of(qw(patched pgo));
+	my @reserved =
+	  map { "--set-$_" } qw(base=huge_pages=off test=huge_pages=on);
 
-	ordinary_column($_, $builds{$_}) for qw(patches compiler both);
+	ordinary_column(patches => $plain_stock, $plain);
+	ordinary_column(compiler => $plain, $guided);
+	ordinary_column(both => $plain_stock, $guided);
 	remove_dir(root() . "/figures/reserved-$_") for qw(few many);
-	with_reserved_pages(700, $reserved)
-	  or say 'Huge pages cannot be reserved here';
+	with_reserved_pages(
+		700,
+		sub () {
+			ordinary_column(
+				reserved => $plain_stock,
+				$plain_stock, @reserved);
+		}) or say 'Huge pages cannot be reserved here';
 	compare(
 		'untrained',
 		'window recursive text-search numeric nearest --clients=2 --rounds=6 --time=0.6',
 		'--base',
-		$builds{patches},
+		$plain,
 		'--test',
-		$builds{both});
+		$guided);
 	return;
 }
 
