@@ -8,7 +8,8 @@ use warnings;
 use experimental 'signatures';
 
 use File::Basename qw(dirname);
-use List::Util     qw(all max uniq);
+use List::Util     qw(all max sum0 uniq);
+use Time::HiRes    qw(sleep);
 use Uncontended::Compare::Data;
 use Uncontended::Compare::Guest
   qw(check_capacity check_writes give_settings visit);
@@ -224,10 +225,29 @@ sub set_up ($self)
 	return;
 }
 
+# A server whose buffers have just filled may have work to do in the background,
+# such as moving them into huge pages.  Let it finish, within reason.
+sub settle ($self)
+{
+	my $used = sub () {
+		sum0 map { $_->{cpu_s} } map { $_->usage } $self->servers;
+	};
+
+	for (1 .. 40)
+	{
+		my $before = $used->();
+
+		sleep 0.25;
+		last if $used->() - $before < 0.02;
+	}
+	return;
+}
+
 sub warm_buffers ($self)
 {
 	my @warm = map { $_->warm_buffers } values %{ $self->{states} };
 
+	$self->settle if grep { $_ } @warm;
 	return $self->{can_renew} = @warm == $self->servers && all { $_ } @warm;
 }
 
