@@ -102,7 +102,7 @@ sub read_cluster ($dir)
 		(   map { file_settings($_) } $config // (),
 			"$data/postgresql.auto.conf"),
 		@options);
-	my %last = map { $_->{name} => $_ } @settings;
+	my %last = map { $_->{file} ? ($_->{name} => $_) : () } @settings;
 	my $hba =
 	  File::Spec->rel2abs(value_of(hba_file => @settings) // 'pg_hba.conf',
 		$config ? dirname($config) : $data);
@@ -114,8 +114,10 @@ sub read_cluster ($dir)
 		owner => $uid ? scalar getpwuid $uid : undef,
 		server => scalar server_in($data),
 
-		# A value that a later line replaces does no harm.
-		settings => [ grep { $last{ $_->{name} } == $_ } @settings ],
+		# A value that a later line replaces does no harm.  The next start may
+		# have another command line, so that replaces none.
+		settings =>
+		  [ grep { !$_->{file} || $last{ $_->{name} } == $_ } @settings ],
 		hba => $hba,
 		gaps => [
 			$config
