@@ -72,7 +72,7 @@ endif
 %_srv.o: CFLAGS += \$(if \$(filter config_info%,\$@),,$flags)
 %_srv.o: export CCACHE_DISABLE = 1
 END
-	$self->make($verb, '-C', 'src/backend');
+	$self->make($verb, qw(-C src/backend), $_) for qw(generated-headers all);
 	$self->make('compiling', 'world-bin');
 	return;
 }
