@@ -115,7 +115,8 @@ sub exported ($build)
 	my ($symbols) = run_command(
 		[ qw(nm --dynamic --defined-only), "$prefix{$build}/bin/postgres" ]);
 
-	return $symbols =~ /(\S+)$/mg;
+	# One with a version is the C library's, which a module finds there.
+	return grep { !/\@/ } $symbols =~ /(\S+)$/mg;
 }
 
 my %ours = map { $_ => 1 } exported('patched');

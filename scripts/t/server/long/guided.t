@@ -41,8 +41,12 @@ like(
 	output_of("$prefix/bin/pg_config"),
 	qr/^CFLAGS = -(?!.*$flags)/ms,
 	'pg_config has none of its flags');
-unlike(output_of(qw(grep -rh -e -f), "$prefix/lib/postgresql/pgxs"),
-	$flags, 'nor has PGXS');
+
+my ($in_ours, $in_plain) = map {
+	join "\n", sort grep { /$flags/ } split /\n/,
+	  output_of(qw(grep -rh -e -f), "$_/lib/postgresql/pgxs")
+} $prefix, $ENV{STOCK_PREFIX};
+is($in_ours, $in_plain, "nor has PGXS, beyond stock's own");
 
 my $node = PostgreSQL::Test::Cluster->new('main');
 $node->init;
