@@ -72,13 +72,19 @@ sub repeating ($node, $name, $step)
 		sub ($report) {
 			my ($db, %seen) = connect_to($node);
 
-			repeat_until(
-				$deadline,
-				sub () {
-					my $outcome = $step->($db);
+			my $once = sub () {
+				my $outcome = $step->($db);
 
-					$report->("$name $outcome") unless $seen{$outcome}++;
-				});
+				$report->("$name $outcome") unless $seen{$outcome}++;
+			};
+
+			repeat_until($deadline, $once);
+
+			# A slow machine needs longer to get there.
+			$once->()
+			  until $db->selectrow_array(
+				'SELECT txid_snapshot_xmax(txid_current_snapshot()) > 2 ^ 32 + 100'
+			  );
 		});
 }
 
