@@ -79,4 +79,12 @@ like(
 	qr/\Afailed.*on top of the stack.*quilt pop/s,
 	'unless others lie on it');
 
+my $namesake = $toy->tree(
+	'namesake',
+	'debian/patches/series' => "my-two.patch\n",
+	'debian/patches/my-two.patch' => $theirs{'debian/patches/theirs'});
+quilt($namesake, qw(push -a));
+$toy->make('apply', "PGSRC=$namesake");
+comes_off($namesake, 'beside a patch that is named like one of ours');
+
 done_testing();

@@ -123,7 +123,7 @@ sub unapply_stack ($dir, @patches)
 	{
 		$tree->undo(@patches);
 	}
-	elsif (!pop_stack($dir, @patches))
+	elsif (!pop_stack($dir))
 	{
 		# Perhaps it was patched with patch(1).
 		my $state = $tree->files_for(@patches);

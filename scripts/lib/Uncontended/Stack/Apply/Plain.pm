@@ -84,13 +84,9 @@ sub apply ($self, @patches)
 }
 
 # A file that has changed since, without the stack and with those changes; undef
-# if they cannot be told apart.  $before is the state that the stack went on.
-sub without_stack ($before, $record, $path, $bytes, @patches)
+# if they cannot be told apart.  The stack turns $before into $after.
+sub without_stack ($before, $after, $path, $bytes, @patches)
 {
-	my $after = try_patches($before, \@patches)->{state} // return;
-
-	return if fingerprint($after->{$path}) ne $record->{$path}{after};
-
 	my $off =
 	  try_patches({ %$after, $path => $bytes }, \@patches, reverse => 1);
 	return $off->{state}{$path} if $off->{state};
@@ -112,7 +108,7 @@ sub undo ($self, @patches)
 			? decode_base64($record->{$_}{before})
 			: undef)
 	} keys %$record;
-	my (%wanted, @edited);
+	my (%wanted, @edited, $after);
 
 	for my $path (sort keys %$record)
 	{
@@ -124,8 +120,11 @@ sub undo ($self, @patches)
 			next
 			  if grep { $_ eq fingerprint($now) } $record->{$path}{after},
 			  fingerprint($before{$path});
+			$after //= try_patches(\%before, \@patches)->{state} // {};
 			$wanted{$file} =
-			  without_stack(\%before, $record, $path, $now, @patches);
+				fingerprint($after->{$path}) eq $record->{$path}{after}
+			  ? without_stack(\%before, $after, $path, $now, @patches)
+			  : undef;
 			next if defined $wanted{$file};
 			$file eq $path ? push @edited, $path : delete $wanted{$file};
 		}

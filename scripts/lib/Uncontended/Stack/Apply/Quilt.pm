@@ -8,8 +8,8 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Basename            qw(basename);
-use List::Util                qw(all any);
+use File::Spec;
+use List::Util                qw(all);
 use Uncontended::Sys::Command qw(fail);
 use Uncontended::Sys::Files   qw(read_if_there);
 use Uncontended::Sys::Run     qw(run);
@@ -29,11 +29,14 @@ sub quilt_backups ($dir, $path)
 
 # If quilt applied our patches, have it take them off, so that its record stays
 # true.  Returns whether it had.
-sub pop_stack ($dir, @patches)
+sub pop_stack ($dir)
 {
+	my $folder = File::Spec->rel2abs(
+		(read_if_there("$dir/.pc/.quilt_patches") // 'patches') =~ s/\s+\z//r,
+		$dir);
 	my $is_ours = sub ($name) {
-		return any { $name =~ m{(?:\A|[/-])\Q$_\E\z} }
-		  map { basename($_->{name}) } @patches;
+		return
+		  scalar((read_if_there("$folder/$name") // '') =~ /^Stack-patch: /m);
 	};
 	my @applied = applied($dir);
 
