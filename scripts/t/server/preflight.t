@@ -79,6 +79,16 @@ my $output = preflight($poor, $data);
 like($output, $missing, 'a running cluster: all that a moved copy lacks');
 like($output, qr/slot: library "test_decoding"/, "a slot's plugin too");
 
+$node->safe_psql(
+	'postgres', q{
+	CREATE FUNCTION greet() RETURNS event_trigger LANGUAGE plpgsql
+		AS $$BEGIN RAISE LOG 'greeted'; END$$;
+	CREATE EVENT TRIGGER greeting ON login EXECUTE FUNCTION greet()});
+like(preflight($patched, $data), qr/\A0\n/, 'a cluster with a login trigger');
+ok(!$node->log_contains('LOG: +greeted'), 'which does not fire');
+$node->safe_psql('postgres', 'DROP EVENT TRIGGER greeting');
+ok($node->log_contains('LOG: +greeted'), 'as it does for any other client');
+
 $node->safe_psql('postgres',
 	'ALTER SYSTEM SET wal_insert_locks = 16; ALTER ROLE ALL SET track_lwlocks = on'
 );

@@ -16,7 +16,7 @@ use Uncontended::Sys::Command qw(fail);
 use Uncontended::Sys::Files   qw(make_dir names_in read_file read_if_there);
 use Uncontended::Sys::Run     qw(run try_run);
 
-our @EXPORT_OK = qw(check_origin origin_bytes copy_origin);
+our @EXPORT_OK = qw(check_origin origin_bytes copy_origin running_server);
 
 # What would make the copy a standby, hold its WAL, or lead out of its folder.
 my %left_out = map { $_ => 1 }
@@ -30,14 +30,21 @@ sub entries ($dir)
 	  map { "$dir/$_" } grep { !$left_out{$_} } names_in($dir);
 }
 
+# The lines of postmaster.pid, if the server that wrote it is running.
+sub running_server ($dir)
+{
+	my @lines = split /\n/, read_if_there("$dir/postmaster.pid") // '';
+	my ($pid) = ($lines[0] // '') =~ /\A-?(\d+)/ or return;
+
+	return (read_if_there("/proc/$pid/comm") // '') =~
+	  /\Apost(?:gres|master)/ ? @lines : ();
+}
+
 sub check_stopped ($dir)
 {
-	my ($pid) = (read_if_there("$dir/postmaster.pid") // '') =~ /\A-?(\d+)/;
-
 	fail("a server is running in $dir",
 		'Stop it, or name a backup made with pg_basebackup.')
-	  if $pid
-	  && (read_if_there("/proc/$pid/comm") // '') =~ /\Apost(?:gres|master)/;
+	  if running_server($dir);
 	return;
 }
 

@@ -21,10 +21,10 @@ our @EXPORT_OK = qw(read_catalogs);
 my %env = (
 	PGCLIENTENCODING => 'SQL_ASCII',
 	PGCONNECT_TIMEOUT => 10,
-	PGOPTIONS =>
-	  '-c search_path=pg_catalog -c default_transaction_read_only=on');
-my $quiet =
-  ' -c event_triggers=off -c session_preload_libraries= -c local_preload_libraries=';
+	PGOPTIONS => join ' ',
+	map { "-c $_" }
+	  qw(search_path=pg_catalog default_transaction_read_only=on event_triggers=off
+	  session_preload_libraries= local_preload_libraries=));
 
 my $shared = <<'END';
 SELECT json_build_object(
@@ -135,7 +135,7 @@ sub survey_copy ($cluster, $scratch, $prefix, $name)
 		survey(
 			Uncontended::Server::Running->new(
 				%$server{qw(prefix conninfo)},
-				env => { %env, PGOPTIONS => $env{PGOPTIONS} . $quiet }));
+				env => \%env));
 	};
 
 	die $@ if $@ eq "interrupted\n";
@@ -151,7 +151,7 @@ sub read_catalogs ($cluster, $login, $scratch, @installations)
 	my @prefixes = map { $scratch->reachable($_) } @installations;
 	my ($found, $refusal) =
 	  $cluster->{server} ? survey_live($cluster, $login, $prefixes[0]) : ();
-	my $why;
+	my ($why, $reader);
 
 	return $found if $found;
 	for my $i (keys @prefixes)
@@ -161,17 +161,19 @@ sub read_catalogs ($cluster, $login, $scratch, @installations)
 
 		$why //= $error;
 		next unless $seen;
-		push @{ $seen->{gaps} },
-		  'what changed since the last checkpoint, because '
-		  . (
-			$refusal
-			? "the server did not answer (set PGUSER or PGPASSWORD): $refusal"
-			: 'it was not shut down cleanly')
-		  if control_data($prefixes[$i], $cluster->{data})
-		  ->{'Database cluster state'} !~ /\Ashut down/;
 		$found = $seen if !$found || @{ $seen->{gaps} } < @{ $found->{gaps} };
+		$reader //= $prefixes[$i];
 		last unless @{ $found->{gaps} };
 	}
+	push @{ $found->{gaps} },
+	  'what changed since the last checkpoint, because '
+	  . (
+		$refusal
+		? "the server did not answer (set PGUSER or PGPASSWORD for a superuser): $refusal"
+		: 'it was not shut down cleanly')
+	  if $found
+	  && control_data($reader, $cluster->{data})->{'Database cluster state'}
+	  !~ /\Ashut down/;
 	return $found // {
 		settings => [],
 		plugins => [],

@@ -11,6 +11,7 @@ use Exporter 'import';
 use File::Basename qw(dirname);
 use File::Spec;
 use Uncontended::Server::Config qw(read_config);
+use Uncontended::Server::Origin qw(running_server);
 use Uncontended::Sys::Command   qw(fail);
 use Uncontended::Sys::Files     qw(read_file read_if_there);
 use Uncontended::Sys::Run       qw(run);
@@ -58,12 +59,9 @@ sub value_of ($name, @settings)
 # Where a running server listens, as { host, port }.
 sub server_in ($data)
 {
-	my ($pid, undef, undef, $port, $socket, $address) =
-	  split /\n/, read_if_there("$data/postmaster.pid") // '';
+	my (undef, undef, undef, $port, $socket, $address) = running_server($data)
+	  or return;
 
-	return
-	  unless ($pid // '') =~ /\A\d+\z/
-	  && (read_if_there("/proc/$pid/comm") // '') =~ /\Apost(?:gres|master)/;
 	return {
 		port => $port,
 		host => length $socket
