@@ -12,10 +12,10 @@ use experimental 'signatures';
 use Exporter 'import';
 use Digest::SHA qw(sha256_hex);
 use Uncontended::Server::Cluster;
+use Uncontended::Server::Pgbench;
 use Uncontended::Stack::Project qw(root);
 use Uncontended::Sys::Command   qw(fail);
 use Uncontended::Sys::Files     qw(names_in read_file remove_dir);
-use Uncontended::Sys::Run       qw(run);
 
 our @EXPORT_OK = qw(train training_digest);
 
@@ -36,8 +36,8 @@ sub training_digest ()
 
 sub pgbench ($server, @options)
 {
-	run([ "$server->{prefix}/bin/pgbench", @options, $server->conninfo ],
-		$server->client_env);
+	Uncontended::Server::Pgbench->new($server->{prefix})
+	  ->pgbench($server, @options);
 	return;
 }
 

@@ -92,13 +92,12 @@ sub named ($class, $name, %args)
 		%args);
 }
 
-# The name of a build of this kind that is "plain" or "pgo": the usual one, if
-# that will do.
-sub name_for ($kind, $suffix)
+# The build of this kind that is "plain" or "pgo": the usual one, if that will do.
+sub optimised ($class, $kind, $suffix)
 {
-	return $suffix eq (choices()->{pgo} ? 'pgo' : 'plain')
-	  ? $kind
-	  : "$kind-$suffix";
+	my $usual = choices()->{pgo} ? 'pgo' : 'plain';
+
+	return $class->named($suffix eq $usual ? $kind : "$kind-$suffix");
 }
 
 sub optimisation ($self)

@@ -224,8 +224,7 @@ sub aarch64_tests ()
 sub guided_prefix ()
 {
 	return reachable(
-		Uncontended::Build::Tree->named(
-			Uncontended::Build::Tree::name_for(qw(patched pgo)))->installed);
+		Uncontended::Build::Tree->optimised(qw(patched pgo))->installed);
 }
 
 # PostgreSQL's harness comes from the test build, and the server is the very
@@ -245,8 +244,7 @@ sub guided_folder ($dir)
 sub guided_server_tests ()
 {
 	my $prefix = guided_prefix();
-	my $stock = Uncontended::Build::Tree->named(
-		Uncontended::Build::Tree::name_for(qw(stock plain)));
+	my $stock = Uncontended::Build::Tree->optimised(qw(stock plain));
 	my $dir = readable_copy('scripts') . '/t/server';
 
 	return tap_command(

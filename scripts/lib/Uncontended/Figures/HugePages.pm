@@ -14,10 +14,10 @@ use Time::HiRes                 qw(sleep time);
 use Uncontended::Compare::Pairs qw(each_round);
 use Uncontended::Figures::Rows  qw(print_rows row_of);
 use Uncontended::Server::Cluster;
+use Uncontended::Server::Pgbench;
 use Uncontended::Sys::Child;
 use Uncontended::Sys::Cpu   qw(children_of);
 use Uncontended::Sys::Files qw(read_file);
-use Uncontended::Sys::Run   qw(run);
 use Uncontended::Sys::Scratch;
 
 our @EXPORT_OK = qw(huge_page_rows with_reserved_pages);
@@ -143,8 +143,8 @@ sub huge_page_rows ($stock, $patched)
 			push @{ $runs{$_} }, large_start($servers{$_}) for @order;
 		});
 	$ours->start->sql('CREATE EXTENSION pg_prewarm');
-	run([ "$ours->{prefix}/bin/pgbench", qw(-i -s 25), $ours->conninfo ],
-		$ours->client_env);
+	Uncontended::Server::Pgbench->new($ours->{prefix})
+	  ->pgbench($ours, qw(-i -s 25));
 
 	my $row = sub ($label, $figure) {
 		row_of("16GB of buffers: $label", $figure, @runs{qw(stock patched)});

@@ -84,12 +84,6 @@ sub shares ()
 		[ ['wal/wake-writer'], words('wide-insert --rounds=6'), @on_disk ]);
 }
 
-sub build_of ($kind, $optimisation)
-{
-	return Uncontended::Build::Tree->named(
-		Uncontended::Build::Tree::name_for($kind, $optimisation))->installed;
-}
-
 # One column of the table of ordinary transactions.
 sub ordinary_column ($name, $base, $test, @more)
 {
@@ -106,8 +100,10 @@ sub ordinary_column ($name, $base, $test, @more)
 sub ordinary ()
 {
 	my ($plain_stock, $plain) =
-	  map { build_of($_, 'plain') } qw(stock patched);
-	my $guided = build_of(qw(patched pgo));
+	  map { Uncontended::Build::Tree->optimised($_, 'plain')->installed }
+	  qw(stock patched);
+	my $guided =
+	  Uncontended::Build::Tree->optimised(qw(patched pgo))->installed;
 	my @reserved =
 	  map { "--set-$_" } qw(base=huge_pages=off test=huge_pages=on);
 
