@@ -16,9 +16,9 @@ use Uncontended::Stack::Series  qw(series);
 
 our @EXPORT_OK = qw(build_prefix check_series);
 
-# Build and install the first $count patches, and return the installation.
-# All prefixes share one tree, so the next call replaces it.
-sub build_prefix ($count)
+# The build of the first $count patches.  All prefixes share one tree, so each
+# replaces the last.
+sub prefix_tree ($count)
 {
 	my @patches = series();
 
@@ -26,7 +26,12 @@ sub build_prefix ($count)
 	say $count ? "Up to $patches[-1]{name}" : 'With no patches';
 	return Uncontended::Build::Tree->new(
 		name => 'prefix',
-		patches => \@patches)->installed;
+		patches => \@patches);
+}
+
+sub build_prefix ($count)
+{
+	return prefix_tree($count)->installed;
 }
 
 sub check_series ()
@@ -35,7 +40,7 @@ sub check_series ()
 
 	for my $count (0 .. @patches)
 	{
-		build_prefix($count);
+		prefix_tree($count)->compiled;
 
 		# The first build is only what the others start from.
 		my $log = log_path('prefix-compiling');

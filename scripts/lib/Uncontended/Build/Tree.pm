@@ -281,6 +281,15 @@ sub install_extension ($self, $prefix)
 	return;
 }
 
+# Compile, and install nothing.
+sub compiled ($self)
+{
+	unlink "$self->{dir}/built";
+	$self->configure;
+	$self->compile;
+	return;
+}
+
 # Run $work unless $result exists and it last succeeded on this same input.
 sub update ($self, $result, $work)
 {
@@ -289,9 +298,7 @@ sub update ($self, $result, $work)
 
 	if (!-e $result || (read_if_there($mark) // '') ne $input)
 	{
-		unlink $mark;
-		$self->configure;
-		$self->compile;
+		$self->compiled;
 		$work->();
 		write_file($mark, $input);
 	}
