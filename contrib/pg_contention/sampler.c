@@ -103,12 +103,26 @@ note_lock(volatile PGPROC *proc, WaitKey *key)
 	/*
 	 * NOTIFY locks "database 0".  Our server has a wait that stands in for
 	 * that lock, with the same event and no lock.  Any other wait for an
-	 * object looks the same only between its end and the wake-up.
+	 * object looks the same once it is granted, until the process gets a CPU.
+	 * Its latch is set meanwhile, and is reset only after the event has gone.
 	 */
 	if (lock == NULL)
 	{
-		key->has_object = key->event == (PG_WAIT_LOCK | LOCKTAG_OBJECT);
-		key->classid = key->has_object ? DatabaseRelationId : InvalidOid;
+		bool		woken;
+
+		if (key->event != (PG_WAIT_LOCK | LOCKTAG_OBJECT))
+			return;
+
+		pg_read_barrier();
+		woken = proc->procLatch.is_set;
+		pg_read_barrier();
+		if (woken || proc->wait_event_info != key->event)
+			key->event = 0;
+		else
+		{
+			key->has_object = true;
+			key->classid = DatabaseRelationId;
+		}
 		return;
 	}
 

@@ -160,6 +160,23 @@ like(
 	qr/another session holds/,
 	'is not taken for NOTIFY');
 
+# A waiter that has been given its lock, but no CPU yet, has lost its tag.
+my $late = $others[0]->query('SELECT pg_backend_pid()');
+$holder->query('BEGIN; DROP SCHEMA s');
+launch($others[0], 'BEGIN; CREATE TABLE s.u ()');
+$node->poll_query_until('postgres',
+	"SELECT wait_event = 'object' FROM pg_stat_activity WHERE pid = $late")
+  or die 'the waiter did not get there';
+kill 'STOP', $late or die "cannot stop $late: $!";
+$holder->query('ROLLBACK');
+sql('SELECT pg_contention_reset()');
+await_event('CheckpointerMain');
+my $mistaken =
+  sql("SELECT count(*) FROM pg_contention_details WHERE locked = 'NOTIFY'");
+kill 'CONT', $late;
+$others[0]->query('ROLLBACK');
+is($mistaken, 0, 'nor is a wait that is over');
+
 ok( $node->poll_query_until(
 		'postgres',
 		"SELECT count(*) FROM big \\g /dev/null
