@@ -14,6 +14,7 @@ use FindBin qw($RealBin);
 use lib "$RealBin/../../lib", "$RealBin/../lib";
 
 use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Pause;
 use PostgreSQL::Test::Utils;
 use Test::More;
 use Time::HiRes qw(sleep time);
@@ -37,6 +38,7 @@ $node->start;
 $node->safe_psql('postgres',
 	'CREATE EXTENSION pg_walinspect; CREATE TABLE t (n int)');
 
+my $race = PostgreSQL::Test::Pause->new($node);
 my $start = $node->lsn('insert');
 my $over = PostgreSQL::Test::Utils::tempdir . '/over';
 my $notify =
@@ -147,6 +149,24 @@ sub visitor ($report)
 		});
 }
 
+# The load meets this race only if a notifier loses its CPU at the right moment:
+# one has queued its entry, and another tries to commit before it.
+sub try_to_overtake ()
+{
+	my ($ahead, $behind) = ($race->session('notify-queued'), $race->session);
+	my $sql = $notify =~ s/\?/0/r;
+
+	$node->poll_query_until('postgres',
+		'SELECT pg_notification_queue_usage() < 0.5')
+	  or BAIL_OUT('the queue stays full');
+	$race->run_to($ahead, 'notify-queued', $sql);
+	$race->run_to_wait($behind, 'object', $sql);
+	$race->resume('notify-queued');
+	$race->finish($_) for $ahead, $behind;
+	$_->quit for $ahead, $behind;
+	return;
+}
+
 $deadline = time + $seconds + 1;
 my @listeners = map {
 	my $n = $_;
@@ -157,6 +177,9 @@ sleep 0.01 while grep { !-s "$_->{out}" } @listeners;
 my @lines =
   finish_workers(map { start_worker($seconds, $_) } (\&notifier) x 10,
 	\&terminator, \&visitor);
+
+# Of two pairs in a row, listener 3 hears one whole.
+try_to_overtake() for 1, 2;
 
 # Let the last signals arrive, and the WAL be written.
 $node->poll_query_until(
