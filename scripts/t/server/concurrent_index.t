@@ -18,11 +18,13 @@ use Uncontended::Sys::Run qw(spawn);
 my $rounds = $ENV{ROUNDS} || 10;
 my $node = PostgreSQL::Test::Cluster->new('main');
 
+# Beside the writers, VACUUM would try for five seconds a round to truncate.
 $node->init;
 $node->append_conf(
 	'postgresql.conf', "max_connections = 50
 log_statement = none
 autovacuum = off
+vacuum_truncate = off
 lock_timeout = '${PostgreSQL::Test::Utils::timeout_default}s'");
 $node->start;
 $node->safe_psql(
