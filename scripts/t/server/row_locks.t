@@ -91,6 +91,9 @@ sub client ($report)
 					sleep 0.08 if rand() < 0.005;
 				});
 
+			# As in stock, a timeout that comes just after one lock is granted
+			# is reported as a cancel if the next lock is waited for.
+			$outcome = '55P03' if $timeout && $outcome eq '57014';
 			$outcomes{$outcome}++;
 			$added{$_} += $adding{$_}
 			  for $outcome eq 'ok' ? keys %adding : ();
