@@ -2,12 +2,14 @@
  * Waiting for a WAL flush.  docs/testing.md says what this covers and maps its
  * steps to the C.
  *
- * mutant NO_SUCCESSOR: invalid end state
- * mutant DONE_SUCCESSOR_RETURNS: invalid end state
- * mutant ERROR_BEFORE_LEAVING: invalid end state
- * mutant SLEEP_BEHIND_WRITER: invalid end state
- * mutant TRUST_ANY_WAKE_UP: assertion violated.*known
- * mutant NO_BARRIER_IN_LOCK: assertion violated.*known
+ * search PATIENT
+ * search IMPATIENT
+ * mutant NO_SUCCESSOR in PATIENT: invalid end state
+ * mutant DONE_SUCCESSOR_RETURNS in PATIENT: invalid end state
+ * mutant ERROR_BEFORE_LEAVING in PATIENT: invalid end state
+ * mutant SLEEP_BEHIND_WRITER in PATIENT: invalid end state
+ * mutant TRUST_ANY_WAKE_UP in PATIENT: assertion violated.*known
+ * mutant NO_BARRIER_IN_LOCK in PATIENT: assertion violated.*known
  */
 
 #define BACKENDS	3
@@ -26,7 +28,8 @@ byte	inserted;
 bool	WALWriteLock;
 
 /* The queue.  A step that uses it holds the spinlock. */
-bool	hasLeader;
+byte	leader = NONE;
+#define hasLeader	(leader != NONE)
 byte	target[BACKENDS];		/* 0 once a leader has covered it */
 bool	queued[BACKENDS];
 
@@ -39,7 +42,7 @@ inline Leave()
 {
 	atomic
 	{
-		hasLeader = false;
+		leader = (leader == me -> NONE : leader);
 #ifndef NO_SUCCESSOR
 		if
 		:: Uncovered(0) -> queued[0] = false
@@ -97,13 +100,20 @@ active [BACKENDS] proctype Backend()
 #ifdef SLEEP_BEHIND_WRITER
 		   :: !hasLeader && WALWriteLock -> target[me] = record; queued[me] = true
 #endif
-		   :: !hasLeader -> hasLeader = true; leading = true; break
+		   :: !hasLeader -> leader = me; leading = true; break
 		   :: hasLeader && (record <= known || sleeps == MAX_SLEEPS) -> break
 		   :: else -> target[me] = record; queued[me] = true; known = 0; Rest()
 		   fi
 	   }
 	   atomic
 	   {
+#ifdef IMPATIENT
+		   /* FlushQueueSleep(), whose time may be up at any moment */
+		   if
+		   :: queued[me] -> FullBarrier(); queued[me] = false; target[me] = 0; leader = me; leading = true; break
+		   :: !queued[me]
+		   fi;
+#endif
 		   !queued[me] -> FullBarrier();
 		   sleeps++;
 #ifdef TRUST_ANY_WAKE_UP

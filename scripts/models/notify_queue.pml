@@ -15,7 +15,7 @@
  * mutant CATCH_UP_ALWAYS in THREE_NOTIFIERS: assertion violated.*Needs
  * mutant ABORT_UNLOCKS_EARLY in THREE_NOTIFIERS: assertion violated.*owed
  * mutant NO_SNAPSHOT in THREE_NOTIFIERS: assertion violated.*state
- * mutant FILTER_AFTER_COMMIT in SECOND_LISTEN: assertion violated
+ * mutant IDLE_BEFORE_FILTER in SECOND_LISTEN: assertion violated
  * mutant TAIL_IGNORES_LINE in FIRST_LISTEN: assertion violated.*Needs
  */
 
@@ -46,7 +46,7 @@
 
 /* What a listener writes without the lock */
 #define READING(l)	(2 * (l))
-#define LXID(l)		(2 * (l) + 1)
+#define BUSY(l)		(2 * (l) + 1)
 #define VARS		(2 * LISTENERS)
 
 #define JUDGE		LISTENERS	/* whichever notifier holds NotifyQueueLock */
@@ -101,8 +101,8 @@ inline Judge()
 		Load(reading, READING(l));
 		atomic
 		{
-			Load(inTransaction, LXID(l));
-			inTransaction = inTransaction && !reading;
+			Load(busy, BUSY(l));
+			busy = busy && !reading;
 			if
 #ifndef NO_SECOND_SIGNAL
 			:: wanted[l] > End -> wake = wake | Bit(l)
@@ -119,10 +119,10 @@ inline Judge()
 			:: filter[l] & channel[i] ->
 				wanted[l] = Max(wanted[l], End);
 				wake = wake | Bit(l)
-			:: !(filter[l] & channel[i]) && inTransaction ->
+			:: !(filter[l] & channel[i]) && busy ->
 				wake = wake | (wanted[l] > pos[l] -> 0 : Bit(l));
 				wanted[l] = Max(wanted[l], End)
-			:: !(filter[l] & channel[i]) && !inTransaction && !reading &&
+			:: !(filter[l] & channel[i]) && !busy && !reading &&
 #ifndef MOVE_SIGNALED
 				wanted[l] <= pos[l] &&
 #endif
@@ -130,7 +130,7 @@ inline Judge()
 			:: else
 			fi;
 			reading = false;
-			inTransaction = false
+			busy = false
 		}
 	:: else
 	fi
@@ -152,7 +152,6 @@ end:
 	do
 	/* ProcessIncomingNotify() */
 	:: atomic { signaled[me] -> signaled[me] = false; Store(READING(me), true) }
-	   atomic { WriteBarrier(); Store(LXID(me), true) }
 
 	   /* asyncQueueReadAllNotifications() */
 read:
@@ -186,7 +185,7 @@ read:
 		   at = 0;
 		   if
 		   :: inListen -> goto publish
-		   :: else -> Store(LXID(me), false)
+		   :: else
 		   fi
 	   }
 
@@ -205,7 +204,7 @@ read:
 	   }
 
 	/* LISTEN to channel B */
-	:: atomic { toListen -> toListen = false; Store(LXID(me), true) }
+	:: atomic { toListen -> toListen = false; Store(BUSY(me), true) }
 	   atomic
 	   {
 		   /* Exec_ListenPreCommit() */
@@ -220,18 +219,14 @@ read:
 		   fi
 	   }
 publish:
-#ifndef FILTER_AFTER_COMMIT
-	   atomic { !queueLock -> filter[me] = filter[me] | B }
+	   atomic { listening[me] = listening[me] | B; inListen = false }
+#ifdef IDLE_BEFORE_FILTER
+	   Store(BUSY(me), false);
 #endif
-	   atomic
-	   {
-		   listening[me] = listening[me] | B;
-		   inListen = false;
-		   Store(LXID(me), false)
-	   }
-#ifdef FILTER_AFTER_COMMIT
 	   atomic { !queueLock -> filter[me] = filter[me] | B }
-#endif
+
+	   /* AtCommandRead_Notify() */
+	   Store(BUSY(me), false)
 	od
 }
 
@@ -240,7 +235,7 @@ active [NOTIFIERS] proctype Notifier()
 	byte	me = JUDGE;
 	byte	i = SELF - LISTENERS;
 	byte	l, wake, successor = NONE;
-	bool	doomed, dying, inTurn, reading, inTransaction;
+	bool	doomed, dying, inTurn, reading, busy;
 
 	/* PreCommit_Notify() */
 	atomic
@@ -266,7 +261,7 @@ active [NOTIFIERS] proctype Notifier()
 		{
 			state[i] = DURABLE;
 			if
-			:: doomed = Front != i	/* it will be terminated */
+			:: doomed = Front != i	/* it will be terminated, or give up */
 			:: skip
 			fi
 		}
