@@ -16,10 +16,10 @@
 #include "access/xloginsert.h"
 #include "catalog/pg_control.h"
 #include "fmgr.h"
+#include "guards.h"
 #include "miscadmin.h"
-#include "pg_contention.h"
 #include "portability/instr_time.h"
-#include "postmaster/bgworker.h"
+#include "setup.h"
 #include "storage/dsm.h"
 #include "storage/ipc.h"
 #include "storage/proc.h"
@@ -168,17 +168,12 @@ static void
 run_workers(Bench *bench, dsm_handle segment)
 {
 	BackgroundWorkerHandle **handles = palloc0_array(BackgroundWorkerHandle *, bench->workers + 1);
-	BackgroundWorker worker = {
-		.bgw_name = "pg_contention benchmark",
-		.bgw_type = "pg_contention benchmark",
-		.bgw_library_name = "pg_contention",
-		.bgw_function_name = "pg_contention_bench_main",
-		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
-		.bgw_start_time = BgWorkerStart_ConsistentState,
-		.bgw_restart_time = BGW_NEVER_RESTART,
-		.bgw_main_arg = UInt32GetDatum(segment),
-		.bgw_notify_pid = MyProcPid,
-	};
+	BackgroundWorker worker = describe_worker("pg_contention benchmark",
+											  "pg_contention_bench_main",
+											  BGW_NEVER_RESTART);
+
+	worker.bgw_main_arg = UInt32GetDatum(segment);
+	worker.bgw_notify_pid = MyProcPid;
 
 	PG_ENSURE_ERROR_CLEANUP(stop_workers, PointerGetDatum(handles));
 	{

@@ -13,8 +13,9 @@
 #include "postgres.h"
 
 #include "funcapi.h"
-#include "pg_contention.h"
-#include "storage/shmem.h"
+#include "guards.h"
+#include "lwlocks.h"
+#include "setup.h"
 #include "utils/builtins.h"
 #include "utils/wait_event.h"
 
@@ -35,11 +36,7 @@ lwlocks_shmem_size(void)
 void
 lwlocks_shmem_init(void)
 {
-	bool		found;
-
-	baseline = ShmemInitStruct("pg_contention lwlocks", lwlocks_shmem_size(), &found);
-	if (!found)
-		memset(baseline, 0, lwlocks_shmem_size());
+	baseline = attach_zeroed_shmem("pg_contention lwlocks", lwlocks_shmem_size());
 }
 
 void
@@ -85,7 +82,7 @@ pg_contention_lwlocks(PG_FUNCTION_ARGS)
 	if (!track_lwlocks)
 		ereport(NOTICE,
 				errmsg("this session does not count LWLocks"),
-				errhint("Only sessions that have \"track_lwlocks\" on add to the counts."));
+				errhint("Only sessions that have \"uncontended.track_lwlocks\" on add to the counts."));
 
 	LWLockAcquire(contention_lock(), LW_SHARED);
 	memcpy(since, baseline, sizeof(since));
@@ -120,7 +117,7 @@ pg_contention_lwlocks(PG_FUNCTION_ARGS)
 	ereport(ERROR,
 			errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg("pg_contention was built for a server that does not count LWLocks"),
-			errhint("This view needs the \"contention\" patch of pg-uncontended, pg_contention built for that server, and \"track_lwlocks\" on."));
+			errhint("This view needs the \"contention\" patch of pg-uncontended, pg_contention built for that server, and \"uncontended.track_lwlocks\" on."));
 }
 
 #endif

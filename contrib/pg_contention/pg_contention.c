@@ -12,18 +12,27 @@
  */
 #include "postgres.h"
 
+#include <limits.h>
+
 #include "fmgr.h"
+#include "guards.h"
+#include "lwlocks.h"
 #include "miscadmin.h"
-#include "pg_contention.h"
+#include "planning.h"
+#include "plans.h"
+#include "sampler.h"
 #include "storage/ipc.h"
 #include "storage/shmem.h"
 #include "utils/guc.h"
+#include "waits.h"
 
-PG_MODULE_MAGIC_EXT(.name = "pg_contention",.version = "1.1");
+PG_MODULE_MAGIC_EXT(.name = "pg_contention",.version = "1.2");
 
 static shmem_request_hook_type previous_request_hook;
 static shmem_startup_hook_type previous_startup_hook;
-static bool preloaded = false;
+
+/* The view pg_contention_advice reads this setting. */
+static int	old_snapshot_age = 10000;
 
 static void
 request_shmem(void)
@@ -31,7 +40,9 @@ request_shmem(void)
 	if (previous_request_hook)
 		previous_request_hook();
 
-	RequestAddinShmemSpace(add_size(waits_shmem_size(), lwlocks_shmem_size()));
+	RequestAddinShmemSpace(waits_shmem_size());
+	RequestAddinShmemSpace(planning_shmem_size());
+	RequestAddinShmemSpace(lwlocks_shmem_size());
 	RequestNamedLWLockTranche("pg_contention", 1);
 }
 
@@ -43,6 +54,7 @@ attach_shmem(void)
 
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
 	waits_shmem_init();
+	planning_shmem_init();
 	lwlocks_shmem_init();
 	LWLockRelease(AddinShmemInitLock);
 }
@@ -54,41 +66,20 @@ _PG_init(void)
 		return;
 
 	waits_init();
+	planning_init();
 	sampler_init();
+	DefineCustomIntVariable("pg_contention.old_snapshot_age",
+							"Age in transactions from which the advice names a snapshot.",
+							NULL,
+							&old_snapshot_age, 10000, 1, INT_MAX,
+							PGC_USERSET, 0, NULL, NULL, NULL);
 	MarkGUCPrefixReserved("pg_contention");
 
 	previous_request_hook = shmem_request_hook;
 	shmem_request_hook = request_shmem;
 	previous_startup_hook = shmem_startup_hook;
 	shmem_startup_hook = attach_shmem;
-	preloaded = true;
-}
-
-void
-contention_require_preload(void)
-{
-	if (!preloaded)
-		ereport(ERROR,
-				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("pg_contention was not loaded at server start"),
-				errhint("Add it to \"shared_preload_libraries\" and restart the server."));
-}
-
-void
-contention_require_superuser(void)
-{
-	if (!superuser())
-		ereport(ERROR,
-				errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("must be superuser to reset pg_contention or run its benchmarks"));
-	contention_require_preload();
-}
-
-/* Serializes resets.  The benchmarks' locks share its tranche. */
-LWLock *
-contention_lock(void)
-{
-	return &GetNamedLWLockTranche("pg_contention")->lock;
+	contention_note_preload();
 }
 
 PG_FUNCTION_INFO_V1(pg_contention_reset);
@@ -100,6 +91,7 @@ pg_contention_reset(PG_FUNCTION_ARGS)
 	LWLockAcquire(contention_lock(), LW_EXCLUSIVE);
 	waits_reset();
 	lwlocks_reset();
+	plans_reset();
 	LWLockRelease(contention_lock());
 
 	PG_RETURN_VOID();

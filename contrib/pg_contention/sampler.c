@@ -17,14 +17,18 @@
 
 #include "catalog/pg_database_d.h"
 #include "miscadmin.h"
-#include "pg_contention.h"
 #include "pgstat.h"
-#include "postmaster/bgworker.h"
+#include "planning.h"
 #include "postmaster/interrupt.h"
+#include "sampler.h"
+#include "setup.h"
 #include "storage/latch.h"
 #include "storage/proc.h"
 #include "tcop/tcopprot.h"
 #include "utils/guc.h"
+#include "waits.h"
+
+#define WAIT_CLASS(event)	((event) & 0xFF000000)
 
 static int	sample_interval = 10;
 static bool include_idle = false;
@@ -34,15 +38,8 @@ pg_noreturn PGDLLEXPORT void pg_contention_sampler_main(Datum arg);
 void
 sampler_init(void)
 {
-	BackgroundWorker worker = {
-		.bgw_name = "pg_contention sampler",
-		.bgw_type = "pg_contention sampler",
-		.bgw_library_name = "pg_contention",
-		.bgw_function_name = "pg_contention_sampler_main",
-		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
-		.bgw_start_time = BgWorkerStart_ConsistentState,
-		.bgw_restart_time = 1,
-	};
+	BackgroundWorker worker = describe_worker("pg_contention sampler",
+											  "pg_contention_sampler_main", 1);
 
 	DefineCustomIntVariable("pg_contention.sample_interval",
 							"Time between samples of wait events.",
@@ -181,6 +178,8 @@ sample_all(void)
 		if (WAIT_CLASS(key.event) == PG_WAIT_LOCK)
 			note_lock(proc, &key);
 		waits_count(&key);
+		if (key.event == 0 && process_is_planning(n, proc->pid))
+			waits_count_planning();
 	}
 	waits_end_round();
 }

@@ -23,13 +23,14 @@
 #include "catalog/pg_database_d.h"
 #include "common/hashfn.h"
 #include "funcapi.h"
+#include "guards.h"
 #include "miscadmin.h"
-#include "pg_contention.h"
 #include "pgstat.h"
 #include "storage/shmem.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/timestamp.h"
+#include "waits.h"
 
 /* Room for samples that lose their query ID and lock once a table is full. */
 #define OVERFLOW_ENTRIES	1024
@@ -47,12 +48,22 @@ typedef enum WaitTableId
 	NUM_WAIT_TABLES
 } WaitTableId;
 
+/* These are in the order of the columns of pg_contention_info(). */
+typedef enum WaitTotal
+{
+	TOTAL_ROUNDS,
+	TOTAL_OVERFLOWED,			/* samples that lost their query ID */
+	TOTAL_DETAILS_OVERFLOWED,	/* the same in the second table */
+	TOTAL_DROPPED,				/* samples that a table lacks altogether */
+	TOTAL_PLANNING,				/* samples of processes that ran the planner */
+	NUM_WAIT_TOTALS
+} WaitTotal;
+
 typedef struct WaitTable
 {
 	pg_atomic_uint64 stats_reset;	/* the time of the last reset asked for */
 	pg_atomic_uint64 cleared_for;	/* stats_reset, once the sampler obeyed */
-	pg_atomic_uint64 rounds;
-	pg_atomic_uint64 overflowed;
+	pg_atomic_uint64 totals[NUM_WAIT_TOTALS];
 	int			used[NUM_WAIT_TABLES];
 	WaitEntry	entries[FLEXIBLE_ARRAY_MEMBER];
 } WaitTable;
@@ -93,8 +104,8 @@ waits_shmem_init(void)
 
 	pg_atomic_init_u64(&table->stats_reset, GetCurrentTimestamp());
 	pg_atomic_init_u64(&table->cleared_for, 0);
-	pg_atomic_init_u64(&table->rounds, 0);
-	pg_atomic_init_u64(&table->overflowed, 0);
+	for (int i = 0; i < NUM_WAIT_TOTALS; i++)
+		pg_atomic_init_u64(&table->totals[i], 0);
 	for (int i = 0; i < ALL_SLOTS; i++)
 		pg_atomic_init_u64(&table->entries[i].samples, 0);
 }
@@ -126,8 +137,8 @@ waits_clear_if_asked(void)
 	for (int i = 0; i < ALL_SLOTS; i++)
 		pg_atomic_write_u64(&table->entries[i].samples, 0);
 	memset(table->used, 0, sizeof(table->used));
-	pg_atomic_write_u64(&table->rounds, 0);
-	pg_atomic_write_u64(&table->overflowed, 0);
+	for (int i = 0; i < NUM_WAIT_TOTALS; i++)
+		pg_atomic_write_u64(&table->totals[i], 0);
 	pg_atomic_write_membarrier_u64(&table->cleared_for, asked);
 }
 
@@ -176,12 +187,13 @@ waits_count(const WaitKey *key)
 {
 	int			limit = max_entries + OVERFLOW_ENTRIES;
 	WaitKey		brief = {.event = key->event,.query_id = key->query_id};
+	bool		counted = true;
 
 	if (!count_sample(WAITS_BY_QUERY, &brief, max_entries))
 	{
 		brief.query_id = 0;
-		count_sample(WAITS_BY_QUERY, &brief, limit);
-		increment(&table->overflowed);
+		counted &= count_sample(WAITS_BY_QUERY, &brief, limit);
+		increment(&table->totals[TOTAL_OVERFLOWED]);
 	}
 
 	if (!count_sample(WAITS_IN_DETAIL, key, max_entries))
@@ -193,14 +205,24 @@ waits_count(const WaitKey *key)
 		/* NOTIFY's lock stays known. */
 		brief.has_object = key->classid == DatabaseRelationId && key->objid == InvalidOid;
 		brief.classid = brief.has_object ? key->classid : InvalidOid;
-		count_sample(WAITS_IN_DETAIL, &brief, limit);
+		counted &= count_sample(WAITS_IN_DETAIL, &brief, limit);
+		increment(&table->totals[TOTAL_DETAILS_OVERFLOWED]);
 	}
+
+	if (!counted)
+		increment(&table->totals[TOTAL_DROPPED]);
+}
+
+void
+waits_count_planning(void)
+{
+	increment(&table->totals[TOTAL_PLANNING]);
 }
 
 void
 waits_end_round(void)
 {
-	increment(&table->rounds);
+	increment(&table->totals[TOTAL_ROUNDS]);
 }
 
 /*
@@ -212,6 +234,17 @@ still_current(uint64 since)
 {
 	pg_read_barrier();
 	return pg_atomic_read_u64(&table->stats_reset) == since;
+}
+
+static void
+read_totals(uint64 *totals)
+{
+	uint64		since = pg_atomic_read_membarrier_u64(&table->cleared_for);
+
+	for (int i = 0; i < NUM_WAIT_TOTALS; i++)
+		totals[i] = pg_atomic_read_u64(&table->totals[i]);
+	if (!still_current(since))
+		memset(totals, 0, NUM_WAIT_TOTALS * sizeof(uint64));
 }
 
 static Datum
@@ -283,32 +316,37 @@ PG_FUNCTION_INFO_V1(pg_contention_details);
 Datum
 pg_contention_details(PG_FUNCTION_ARGS)
 {
+	uint64		totals[NUM_WAIT_TOTALS];
+
+	contention_require_preload();
+	read_totals(totals);
+	if (totals[TOTAL_DETAILS_OVERFLOWED] > 0)
+		ereport(NOTICE,
+				errmsg("pg_contention_details is full"),
+				errdetail("Samples that lost their query ID and what is locked: %" PRIu64 ".",
+						  totals[TOTAL_DETAILS_OVERFLOWED]),
+				errhint("Call pg_contention_reset(), or raise \"pg_contention.max_entries\"."));
+
 	return list_entries(fcinfo, WAITS_IN_DETAIL);
 }
 
+/* Before version 1.2, the function is declared with only the first columns. */
 PG_FUNCTION_INFO_V1(pg_contention_info);
 Datum
 pg_contention_info(PG_FUNCTION_ARGS)
 {
 	TupleDesc	desc;
-	uint64		since;
-	uint64		rounds;
-	uint64		overflowed;
-	Datum		values[3];
-	bool		nulls[3] = {0};
+	uint64		totals[NUM_WAIT_TOTALS];
+	Datum		values[1 + NUM_WAIT_TOTALS];
+	bool		nulls[1 + NUM_WAIT_TOTALS] = {0};
 
 	contention_require_preload();
 	if (get_call_result_type(fcinfo, NULL, &desc) != TYPEFUNC_COMPOSITE)
 		elog(ERROR, "return type must be a row type");
 
-	since = pg_atomic_read_membarrier_u64(&table->cleared_for);
-	rounds = pg_atomic_read_u64(&table->rounds);
-	overflowed = pg_atomic_read_u64(&table->overflowed);
-	if (!still_current(since))
-		rounds = overflowed = 0;
-
+	read_totals(totals);
 	values[0] = TimestampTzGetDatum(pg_atomic_read_u64(&table->stats_reset));
-	values[1] = Int64GetDatum(rounds);
-	values[2] = Int64GetDatum(overflowed);
+	for (int i = 0; i < NUM_WAIT_TOTALS; i++)
+		values[1 + i] = Int64GetDatum(totals[i]);
 	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(desc, values, nulls)));
 }

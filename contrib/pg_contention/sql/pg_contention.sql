@@ -25,6 +25,8 @@ SELECT FROM pg_contention_waits;
 SELECT FROM pg_contention_waits();
 SELECT FROM pg_contention_lwlocks();
 SELECT FROM pg_contention_info();
+SELECT FROM pg_contention_plans();
+SELECT FROM pg_contention_snapshots;
 RESET ROLE;
 
 GRANT pg_read_all_stats TO regress_contention;

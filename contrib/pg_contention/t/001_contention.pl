@@ -96,6 +96,31 @@ is( sql("SELECT overflowed > 0 FROM pg_contention_waits, pg_contention_info
 	't',
 	'and samples that do not fit lose only their query ID');
 
+# One statement waits for many locks, which only the details tell apart.
+sql('SELECT pg_contention_reset()');
+is(error_of('TABLE pg_contention_details'),
+	'', 'details with room say nothing');
+set('pg_contention.include_idle = off');
+eventually(
+	"SELECT pg_contention_reset() \\g /dev/null
+	SELECT pg_sleep(0.02) \\g /dev/null
+	SELECT count(*) = 0 $idle", 'idle processes are left out again');
+$session = $node->background_psql('postgres');
+$session->query(
+	'SELECT pg_advisory_lock(key) FROM generate_series(1, 40) key');
+sql(q{SET lock_timeout = '30ms'; DO $$BEGIN FOR key IN 1 .. 40 LOOP
+	BEGIN PERFORM pg_advisory_lock(key); EXCEPTION WHEN lock_not_available THEN END;
+	END LOOP; END$$});
+$session->quit;
+is( sql('SELECT overflowed, details_overflowed > 0, dropped FROM pg_contention_info'
+	),
+	'0|t|0',
+	'samples that lose their details are counted');
+like(
+	error_of('TABLE pg_contention_details'),
+	qr/is full.*max_entries/s,
+	'and the view says so');
+
 my $sampler = sql(
 	"SELECT pid FROM pg_stat_activity WHERE backend_type = 'pg_contention sampler'"
 );
@@ -113,13 +138,14 @@ eventually("SELECT count(*) = 2 $workers", 'a benchmark runs in workers');
 cancel($session);
 eventually("SELECT count(*) = 0 $workers", 'which end when it is canceled');
 
-if (sql("SELECT count(*) FROM pg_settings WHERE name = 'track_lwlocks'"))
+if (sql("SELECT count(*) FROM pg_settings WHERE name = 'uncontended.track_lwlocks'"
+	))
 {
 	my $count = "SELECT pg_contention_bench_lwlocks(3, 1000, 64) > 0;
 		SELECT sum(exclusive) FROM pg_contention_lwlocks WHERE tranche = 'pg_contention'";
 
 	is(sql($count), "t\n", 'nothing is counted by default');
-	$node->append_conf('postgresql.conf', 'track_lwlocks = on');
+	$node->append_conf('postgresql.conf', 'uncontended.track_lwlocks = on');
 	$node->restart;
 	is(sql($count), "t\n3000", 'acquisitions are counted across processes');
 	is(sql("SELECT FROM pg_contention_reset(); $count"),
@@ -137,6 +163,32 @@ else
 		error_of('TABLE pg_contention_lwlocks'),
 		qr/needs the "contention" patch/,
 		'on stock, the LWLock view says what it needs');
+}
+
+if (sql("SELECT count(*) FROM pg_settings WHERE name = 'uncontended.plan_memory'"
+	))
+{
+	my $reused =
+	  "SELECT count FROM pg_contention_plans WHERE outcome = 'reused'";
+
+	sql('CREATE TABLE keyed (id int PRIMARY KEY); INSERT INTO keyed SELECT generate_series(1, 1000); ANALYZE keyed'
+	);
+	sql(join ';', map { "SELECT FROM keyed WHERE id = $_" } 1 .. 50);
+	eventually(
+		"SELECT ($reused) BETWEEN 40 AND 49",
+		"another session's reused plans are counted");
+	is( sql('SELECT round(sum(share)::numeric, 6) = 1, bool_and(description <> outcome) FROM pg_contention_plans'
+		),
+		't|t',
+		'among outcomes that have shares and descriptions');
+	is(sql("SELECT FROM pg_contention_reset(); $reused"), 0, 'until a reset');
+}
+else
+{
+	like(
+		error_of('TABLE pg_contention_plans'),
+		qr/needs the "plans" patches/,
+		'without plan reuse, its view says what it needs');
 }
 
 done_testing();

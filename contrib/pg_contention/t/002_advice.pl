@@ -1,7 +1,7 @@
 # Copyright (c) 2026, the pg-uncontended developers
 
-# Each rule of the advice, on a server that really has its wait; the details;
-# and the upgrade from 1.0.
+# Each rule of the advice, on a server that really has its wait, and the
+# details.
 
 use strict;
 use warnings FATAL => 'all';
@@ -25,7 +25,8 @@ io_method = sync
 autovacuum = off
 synchronous_standby_names = absent
 synchronous_commit = local
-uncontended.notify_early_unlock = off");
+uncontended.notify_early_unlock = off
+uncontended.row_queue = off");
 $node->start;
 
 sub sql ($query)
@@ -47,18 +48,25 @@ sub await_event ($event)
 	return;
 }
 
-sql("CREATE EXTENSION pg_contention VERSION '1.0';
-	CREATE VIEW mine AS SELECT * FROM pg_contention_waits");
-await_event('CheckpointerMain');
-my $shape =
-  "SELECT string_agg(attname, ' ' ORDER BY attnum), (SELECT count(*) FROM
-	(SELECT FROM mine GROUP BY wait_event_type, wait_event, query_id HAVING count(*) > 1) twice)
-	FROM pg_attribute WHERE attrelid = 'pg_contention_waits'::regclass";
-my $as_released = 'wait_event_type wait_event query_id samples share|0';
+sql('CREATE EXTENSION pg_contention');
 
-is(sql($shape), $as_released, 'version 1.0 works with this library');
-sql('ALTER EXTENSION pg_contention UPDATE');
-is(sql($shape), $as_released, 'and its view is the same after the upgrade');
+# Stock is told of the patch.  A server that has it is told only to turn it on.
+sub suits_server ($advice, $patch, $switch, $name)
+{
+	my $value = sql(
+		"SELECT setting FROM pg_settings WHERE name = 'uncontended.$switch'");
+
+	return like($advice, qr/\|$patch\|\w*\|Ours /, "$name: names the patch")
+	  if $value eq '';
+	return like(
+		$advice,
+		qr/\|\|uncontended\.$switch\|.* is off: set uncontended\.$switch = /,
+		"$name: names the switch") if $value =~ /\A(?:off|0)\z/;
+	return like(
+		$advice,
+		qr/\A[^|]+\|\|\w*\|(?!.*(?:Ours|patch))/,
+		"$name: names what is left");
+}
 
 my ($holder, @others) =
   map { $node->background_psql('postgres', on_error_stop => 0) } 1 .. 5;
@@ -113,10 +121,10 @@ is( with_waiters(
 		'object'),
 	'NOTIFY',
 	"NOTIFY's lock is known for what it is");
-like(
-	sql('SELECT * FROM pg_contention_advice LIMIT 1'),
-	qr{\ANOTIFY.*\|commit/notify-unlock\|},
-	'and comes first');
+like(sql('SELECT * FROM pg_contention_advice LIMIT 1'),
+	qr/\ANOTIFY/, 'and comes first');
+suits_server(advice_for('Lock:object'),
+	'commit/notify-unlock', 'notify_early_unlock', 'NOTIFY');
 like(
 	advice_for('IPC:SyncRep'),
 	qr/standby\|\|synchronous_commit\|None/,
@@ -129,7 +137,7 @@ is( with_waiters(
 		'UPDATE t SET n = 3', 'tuple'),
 	't',
 	"a row's table");
-like(advice_for("Lock:$_"), qr{\Aa row.*commit/row-queue}, $_)
+suits_server(advice_for("Lock:$_"), 'commit/row-queue', 'row_queue', $_)
   for qw(tuple transactionid);
 like(
 	advice_for('Timeout:PgSleep'),
@@ -197,28 +205,37 @@ sql("CREATE FUNCTION hold_lwlocks(text, text) RETURNS void AS '$library' LANGUAG
 my $message =
   "SELECT pg_logical_emit_message(true, '', repeat('x', 1000000))";
 for my $case (
-	[ qw(NotifyQueue NotifyQueue commit/notify-filter), 'LISTEN jobs' ],
-	[ qw(WALWrite WALWrite commit/flush-queue), 'UPDATE t SET n = 4' ],
 	[
-		qw(WALWrite WALInsert wal/lock-free-buffers),
+		qw(NotifyQueue NotifyQueue commit/notify-filter notify_filter),
+		'LISTEN jobs'
+	],
+	[
+		qw(WALWrite WALWrite commit/flush-queue flush_queue),
+		'UPDATE t SET n = 4'
+	],
+	[
+		qw(WALWrite WALInsert wal/lock-free-buffers wal_insert_locks),
 		$message,
 		'SELECT FROM pg_sleep(0.2); SELECT pg_switch_wal()'
 	],
 	[
-		qw(BufferMapping BufferMapping reads/buffer-hints),
+		qw(BufferMapping BufferMapping reads/buffer-hints buffer_hints),
 		'SELECT count(*) FROM big'
 	],
 	[
-		qw(LockManager LockManager reads/fast-path-slots),
+		qw(LockManager LockManager reads/fast-path-slots fast_path_slots),
 		'SELECT pg_advisory_xact_lock(1)'
 	],
 	[
-		qw(SubtransSLRU SubtransSLRU reads/subtransaction-cache),
+		qw(SubtransSLRU SubtransSLRU reads/subtransaction-cache subtransaction_cache),
 		'BEGIN; SAVEPOINT s; UPDATE t SET n = 5; END'
 	],
-	[ qw(ProcArray ProcArray reads/snapshot-reuse), 'UPDATE t SET n = 6' ])
+	[
+		qw(ProcArray ProcArray reads/snapshot-reuse buffer_hints),
+		'UPDATE t SET n = 6'
+	])
 {
-	my ($tranche, $event, $patch, @queries) = @$case;
+	my ($tranche, $event, $patch, $switch, @queries) = @$case;
 	my $offset = -s $node->logfile;
 
 	sql('SELECT pg_contention_reset()');
@@ -228,8 +245,51 @@ for my $case (
 	$node->wait_for_log(qr/NOTICE:  held/, $offset);
 	launch($others[$_], $queries[$_]) for keys @queries;
 	$_->query('') for $holder, @others;
-	like(advice_for("LWLock:$event"), qr/\|$patch\|/, $event);
+	suits_server(advice_for("LWLock:$event"), $patch, $switch, $event);
 }
+
+# The planner calls an immutable function itself; the executor calls the other.
+sql("CREATE FUNCTION spin_$_() RETURNS int $_ LANGUAGE plpgsql
+	AS 'BEGIN PERFORM FROM t; LOOP END LOOP; END'") for qw(immutable volatile);
+
+sub planning_share ($query)
+{
+	launch($others[-1], $query);
+	$node->poll_query_until('postgres',
+		"SELECT count(*) = 1 FROM pg_stat_activity WHERE state = 'active' AND query LIKE 'SELECT spin%'"
+	) or die 'it does not spin';
+	sql('SELECT pg_contention_reset()');
+	$node->poll_query_until('postgres',
+		'SELECT rounds > 300 FROM pg_contention_info')
+	  or die 'there are no samples';
+
+	my $share =
+	  sql("SELECT planning::float8 / rounds FROM pg_contention_info");
+
+	sql("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE query LIKE 'SELECT spin%'"
+	);
+	$others[-1]->query('');
+	return $share;
+}
+
+cmp_ok(planning_share("SELECT spin_immutable()"),
+	'>', 0.9, 'planning is sampled, also after a nested plan');
+suits_server(advice_for('Running:Planning'),
+	'plans/reuse', 'plan_memory', 'planning');
+cmp_ok(planning_share("SELECT spin_volatile()"),
+	'<', 0.5, 'running is not, also after an error in the planner');
+
+# Even the room that is kept for samples without details can run out.
+sql("CREATE FUNCTION show_many_waits() RETURNS void AS '$library' LANGUAGE C"
+);
+$_->quit for $holder, @others;
+$node->append_conf('postgresql.conf', 'pg_contention.max_entries = 1');
+$node->restart;
+ok( $node->poll_query_until(
+		'postgres',
+		'SELECT FROM show_many_waits(); SELECT dropped > 0 FROM pg_contention_info'
+	),
+	'samples that are dropped are counted');
 
 is( (   $node->psql(
 			'postgres',
@@ -242,5 +302,4 @@ is( sql('SET ROLE pg_read_all_stats; SELECT sum(share) BETWEEN 0.01 AND 1.01 FRO
 	't',
 	'which pg_read_all_stats has');
 
-$_->quit for $holder, @others;
 done_testing();

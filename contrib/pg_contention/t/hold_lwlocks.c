@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * hold_lwlocks.c
- *	  For tests: make others really wait for an LWLock.
+ *	  For tests: make others really wait for an LWLock, or seem to wait.
  *
  * Portions Copyright (c) 2026, the pg-uncontended developers
  *
@@ -65,6 +65,21 @@ hold_lwlocks(PG_FUNCTION_ARGS)
 		pg_usleep(1000);
 	pg_usleep(200000);
 	LWLockReleaseAll();
+
+	PG_RETURN_VOID();
+}
+
+/* Seem to wait for more kinds of LWLock than the sampler has room for. */
+PG_FUNCTION_INFO_V1(show_many_waits);
+Datum
+show_many_waits(PG_FUNCTION_ARGS)
+{
+	for (int i = 0; i < 1500; i++)
+	{
+		pgstat_report_wait_start(PG_WAIT_LWLOCK | (1000 + i));
+		pg_usleep(1500);
+	}
+	pgstat_report_wait_end();
 
 	PG_RETURN_VOID();
 }

@@ -1,0 +1,65 @@
+/*-------------------------------------------------------------------------
+ *
+ * plans.c
+ *	  The server's counts of reused plans, as a view.
+ *
+ * Portions Copyright (c) 2026, the pg-uncontended developers
+ *
+ * IDENTIFICATION
+ *	  contrib/pg_contention/plans.c
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "plans.h"
+#include "utils/builtins.h"
+
+PG_FUNCTION_INFO_V1(pg_contention_plans);
+
+#ifdef HAVE_PLAN_REUSE_STATS
+#include "optimizer/plan_reuse_stats.h"
+
+void
+plans_reset(void)
+{
+	PlanReuseResetCounts();
+}
+
+Datum
+pg_contention_plans(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+
+	InitMaterializedSRF(fcinfo, 0);
+	for (int outcome = 0; outcome < PlanReuseNumOutcomes(); outcome++)
+	{
+		Datum		values[3];
+		bool		nulls[3] = {0};
+
+		values[0] = CStringGetTextDatum(PlanReuseOutcomeName(outcome));
+		values[1] = Int64GetDatum(PlanReuseOutcomeCount(outcome));
+		values[2] = CStringGetTextDatum(PlanReuseOutcomeDescription(outcome));
+		tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+	}
+	return (Datum) 0;
+}
+
+#else							/* this server reuses no plans */
+
+void
+plans_reset(void)
+{
+}
+
+Datum
+pg_contention_plans(PG_FUNCTION_ARGS)
+{
+	ereport(ERROR,
+			errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("pg_contention was built for a server that does not reuse plans"),
+			errhint("This view needs the \"plans\" patches of pg-uncontended, and pg_contention built for that server."));
+}
+
+#endif
