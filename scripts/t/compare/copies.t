@@ -23,7 +23,7 @@ my $origin = Uncontended::Server::Cluster->new(
 	prefix => $ENV{STOCK_PREFIX},
 	scratch => $scratch,
 	wal => $scratch,
-	superuser => 'the boss')->start;
+	superuser => 'the boss')->start(temp_buffers => '9MB');
 
 give_to_runner(map { make_dir("$home/$_") } qw(space archive));
 $origin->sql(
@@ -38,6 +38,7 @@ ALTER SYSTEM SET archive_mode = on;
 SELECT format('ALTER SYSTEM SET archive_command = %L', 'cp %p ' || :'home' || '/archive') \gexec
 ALTER SYSTEM SET synchronous_standby_names = 'absent';
 ALTER SYSTEM SET work_mem = '5MB';
+UPDATE pg_database SET datlocprovider = 'b', datlocale = 'C', datcollversion = '0.1' WHERE datname = 'shop';
 END
 
 my @sell = ('-f', script('sell.sql', <<'END'));
@@ -75,9 +76,42 @@ like(
 	report($run),
 	qr/overridden.*archive_command=\*\*\*, archive_mode=on, .*synchronous_standby_names=absent/,
 	'the report lists what was overridden');
+like(
+	report($run),
+	qr/another version of the collation library.*: shop/,
+	'and a collation that has changed');
+like(
+	report($run),
+	qr/set at its last start.*temp_buffers=9MB/,
+	'the options of its last start are in force');
 works([ @sell, '--from', tmp() . '/back up' ], "a standby's base backup");
 is(fingerprint(@originals), $before,
 	'neither is written to, nor their tablespaces, WAL or archive');
+
+# As Debian lays a cluster out, and then as its base backup is.
+my $debian = tmp() . '/debian';
+my @debian = (
+	'--from', $debian, '-f',
+	script(
+		'debian.sql',
+		"SELECT 1 / (current_setting('cursor_tuple_fraction') = '0.25')::int")
+);
+run([ qw(cp -RL), $origin->{data}, $debian ]);
+unlink "$debian/postgresql.conf";
+script('debian/postmaster.opts',
+		qq{/bin/postgres "-D" "$debian" "-c" "config_file=}
+	  . script('etc/main.conf', "cursor_tuple_fraction = 0.25\n")
+	  . qq{"\n});
+works(\@debian, 'a cluster gets its settings from another folder');
+unlink "$debian/postmaster.opts";
+refused(\@debian, '--config',
+	'and is refused if nothing says where they are');
+
+unlink glob "'" . tmp() . "/back up/pg_wal/0*'";
+refused(
+	[ @sell, '--from', tmp() . '/back up' ],
+	'backup .* has no WAL',
+	'a base backup without its WAL');
 
 $origin->start(archive_mode => 'off', synchronous_standby_names => '');
 give_to_runner(make_dir("$home/late"));
@@ -125,8 +159,22 @@ is(results($run->{dir})->{cells}[0]{size}{turns},
 unlike(read_file("$run->{dir}/results.json"),
 	qr/hunter2/, 'its secrets are not saved');
 
-script('etc/more.conf', "\nno_such_setting = 1\n");
-refused([ @check, '--config', $config ],
-	'more\.conf:2', "a bad setting, by the user's file and line");
+for my $line (
+	'no_such_setting = 1',
+	'maintenance_work_mem = lots',
+	'max_wal_senders = -5',
+	"shared_preload_libraries = 'absent'",
+	"session_preload_libraries = 'absent'",
+	"include 'absent.conf'")
+{
+	script('etc/more.conf', "\n$line\n");
+	unlike(
+		refused(
+			[ @check, '--config', $config ],
+			'more\.conf:2',
+			"$line is named by the user's file and line")->{text},
+		qr{clusters/.*\.conf},
+		'and not by our copy');
+}
 
 done_testing();

@@ -13,6 +13,7 @@ use Test::More;
 use Uncontended::Compare::Pilot qw(pilot);
 use Uncontended::Compare::Plan  qw(make_plan parse_options);
 use Uncontended::Compare::Rig;
+use Uncontended::Compare::Measure qw(play_round);
 
 sub rig (@options)
 {
@@ -64,6 +65,26 @@ ok($rows == 200_000 && $last - $first >= $rows,
 	'on stock, the subtransactions workload looks up every row');
 undef $_ for $rig, $base, $test;
 
+script('keys.setup.sql', <<'END');
+CREATE TABLE tenant AS SELECT gen_random_uuid() AS id FROM generate_series(1, 9);
+CREATE TABLE choice AS SELECT current_setting('work_mem') AS memory;
+END
+my @keys = ('--workload', script('keys.sql', 'TABLE tenant'));
+
+sub on_each_side ($sql, @options)
+{
+	my $own = rig(@keys, @options);
+
+	return map { $own->server($_)->sql($sql) } qw(base test);
+}
+
+my @tenants = on_each_side('TABLE tenant', qw(--set-test jit=off));
+ok( length $tenants[0] && $tenants[0] eq $tenants[1],
+	'random keys are the same on both sides');
+is_deeply([ on_each_side('TABLE choice', qw(--set-test work_mem=7MB)) ],
+	[qw(4MB 7MB)],
+	"a set-up that reads one side's own setting runs on each side");
+
 # Each session plans anew for 200 partitions, until its sixth execution.
 script('parts.setup.sql', <<'END');
 CREATE TABLE reading (sensor int, at int, PRIMARY KEY (sensor, at)) PARTITION BY RANGE (at);
@@ -90,6 +111,31 @@ END
 		6 * $clients,
 		'on many partitions, the warm-up holds six executions for each session'
 	);
+}
+
+# Rounds that shared a server would share its luck with memory.
+{
+	my %starts;
+	my $cell = {
+		clients => 1,
+		runs => [],
+		size => {
+			turns => 1,
+			seconds => 0.05,
+			lead_in_s => 0,
+			share => 1,
+			writing_share => 0,
+			warm_up_s => { base => 0 }
+		}
+	};
+
+	for my $round (1 .. 2)
+	{
+		$rig->warm_buffers;
+		play_round($rig, $cell, $round, 'base');
+		$starts{ $rig->server('base')->pid }++;
+	}
+	is(scalar keys %starts, 2, 'each round has newly started servers');
 }
 undef $rig;
 

@@ -45,6 +45,10 @@ my %forms = (
 	plain => [],
 	'with --clean' => ['--clean'],
 	'gzipped, with its own database' => [qw(-Z gzip --create)],
+	'of the schema public' => [qw(-n public)],
+	'packed by zstd' => [qw(-Z zstd)],
+	'packed by lz4, with its own database and --clean' =>
+	  [qw(-Z lz4 --create --clean -n public)],
 	custom => ['-Fc'],
 	directory => ['-Fd']);
 for my $form (sort keys %forms)
@@ -85,6 +89,23 @@ works(
 			"\xEF\xBB\xBF" . read_file(tmp() . '/plain') =~ s/\n/\r\n/gr)
 	],
 	'a dump with a BOM and CRLF');
+
+my $altered =
+  read_file(tmp() . '/with --clean') =~ s/^CREATE POLICY/CREATE PALACE/mr;
+my $line = 1 + substr($altered, 0, index $altered, 'PALACE') =~ tr/\n//;
+refused(
+	[ @count, '--setup', script('altered', $altered) ],
+	"altered:$line: ERROR:  syntax",
+	'a real error among the harmless ones of a dump');
+works(
+	[
+		@count,
+		'--setup',
+		script('first.sql', 'CREATE TABLE shelf AS SELECT 1 AS n;'),
+		'--setup',
+		script('second.sql', 'INSERT INTO shelf VALUES (2);')
+	],
+	'two set-ups run in their order');
 
 run([
 		'gzip',

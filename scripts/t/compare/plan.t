@@ -60,9 +60,9 @@ sub plan_for (@options)
 }
 
 my ($plan, $cells) = plan_for();
-is( "@{[ map { $_->{workload} } @$cells[0 .. 3] ]}",
-	'notify listeners hot-row insert',
-	'the commit path leads');
+is( "@{[ map { $_->{workload} } @$cells[0 .. 5] ]}",
+	'orm queue notify listeners hot-row insert',
+	'the selection begins with plans, queues and the commit path');
 
 ($plan, $cells) = plan_for(qw(--workload notify --flush-delay 0 --client 3));
 is( "$plan->{workloads}[0]{flush_delay} $cells->[0]{clients}",
@@ -74,6 +74,21 @@ like(
 	  // $@,
 	qr/cr\.sql has bare carriage returns/,
 	'line ends that would hide a command are refused');
+
+for my $twice (
+	[qw(-c 1 --clients 2)], [qw(-D n=1 -D n=2)],
+	[qw(--set jit=on --set JIT=off)],
+	[qw(--set-test jit=on --set-test jit=off)])
+{
+	my $said = '';
+	local $SIG{__WARN__} = sub ($text) { $said .= $text };
+
+	plan_for('-S', @$twice);
+	like(
+		$said,
+		qr/\Awarning: .* only the last counts\n\z/,
+		"@$twice drops nothing in silence");
+}
 
 # The data's disk has room for all, and tmpfs for the WAL of a small scale.
 {

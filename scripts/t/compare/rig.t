@@ -10,6 +10,7 @@ use lib "$RealBin/../../lib";
 
 use List::Util qw(max);
 use Test::More;
+use Uncontended::Compare::Pilot;
 use Uncontended::Compare::Rig;
 use Uncontended::Compare::Room qw(WAL_BUDGET);
 
@@ -44,6 +45,25 @@ is($lead, 0, 'and both get as many');
 cmp_ok(@switches / 2 * 16 * 1024 * 1024,
 	'>', WAL_BUDGET, 'which is more than a run can write');
 ok(!$rig->fill_wal_pools, 'they get them once');
+
+@switches = ();
+$rig->fill_wal_pools(2 * WAL_BUDGET);
+is( @switches / 2 * 16 * 1024 * 1024,
+	2 * WAL_BUDGET,
+	'and more if the shortest run needs more');
+
+# A side writes 1 MB a transaction: 4000 a second until its recycled segments
+# are used up after a quarter of a second, and then 400.
+my @ends = ((map { $_ / 4000 } 1 .. 1000), map { 0.25 + $_ / 400 } 1 .. 299);
+my %trial = (
+	ready => 100,
+	seconds => 1,
+	wal_bytes => @ends * 1e6,
+	log => Uncontended::Server::Log->parse(
+		join('', map { sprintf "0 0 250 0 100 %.0f\n", 1e6 * $_ } @ends),
+		{ share => 1 }));
+is(sprintf('%.1e', Uncontended::Compare::Pilot::peak_wal_rate(\%trial)),
+	'4.0e+09', "a pilot that outruns them still finds the side's true rate");
 
 @switches = ();
 rig(0)->fill_wal_pools;

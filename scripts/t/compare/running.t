@@ -10,7 +10,7 @@ use lib "$RealBin/../../lib", "$RealBin/../lib";
 
 use CompareRun qw(eventually refused results script their_server tmp works);
 use Test::More;
-use Uncontended::Compare::Waits qw(sample_waits);
+use Uncontended::Compare::Pilot qw(sample_waits);
 use Uncontended::Server::Pgbench;
 use Uncontended::Server::Running;
 use Uncontended::Sys::Child;
@@ -50,7 +50,7 @@ is( $theirs->sql(
 works([ @remote, qw(--workload tpcb-like --allow-writes) ], 'unless we may');
 
 Uncontended::Server::Pgbench->new($ENV{STOCK_PREFIX}, 2)
-  ->create_tables($other, { tables => 1 });
+  ->create_tables($other);
 refused(
 	[ @remote, '--base', $other->conninfo, qw(--workload select-only) ],
 	'scale 2 on the base side and 1 on the test side',

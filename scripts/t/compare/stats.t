@@ -9,7 +9,7 @@ use FindBin qw($RealBin);
 use lib "$RealBin/../../lib", "$RealBin/../lib";
 
 use Test::More;
-use Uncontended::Compare::Stats
+use Uncontended::Compare::Pairs
   qw(geometric_mean paired_ratio percentile t_critical verdict);
 
 my %table = (
@@ -40,5 +40,32 @@ my @pairs = ([ 100, 90 ], [ 200, 181 ], [ 50, 44.8 ]);
 is(verdict(paired_ratio(@pairs)), 'slower', 'pairing cancels drift');
 is(verdict(paired_ratio(map { [ reverse @$_ ] } @pairs)),
 	'faster', 'either way round');
+
+my $close = paired_ratio(map { [ 100, $_ ] } 100, 101, 103, 106, 109, 111);
+cmp_ok($close->{low}, '>', 1, 'an interval can just miss 1');
+is(verdict($close), 'no clear difference', 'and give no verdict');
+
+# Rounds with a normal noise of 2%, which is what a quiet machine has.
+sub share_of_verdicts ($pattern, $true_ratio, $rounds)
+{
+	my $noisy = sub () {
+		my $normal = sqrt(-2 * log(1 - rand)) * cos(8 * atan2(1, 1) * rand);
+
+		return [ 1, $true_ratio * exp(0.02 * $normal) ];
+	};
+	my @verdicts = map {
+		verdict(paired_ratio(map { $noisy->() } 1 .. $rounds))
+	} 1 .. 2000;
+
+	return grep({ /$pattern/ } @verdicts) / @verdicts;
+}
+
+srand 1;
+cmp_ok(share_of_verdicts(qr/faster|slower/, 1, $_),
+	'<', 1 / 40,
+	"equal sides get fewer than one verdict in forty from $_ rounds")
+  for 3, 10;
+cmp_ok(share_of_verdicts(qr/slower/, 0.95, 10),
+	'>', 0.99, 'and a side slowed by 5% is caught');
 
 done_testing();

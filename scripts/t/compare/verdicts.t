@@ -11,8 +11,10 @@ use lib "$RealBin/../../lib", "$RealBin/../lib";
 use CompareRun qw(report resume tmp);
 use MadeUp     qw(made_up_results made_up_round);
 use Test::More;
-use Uncontended::Compare::Pilot   qw(shape);
-use Uncontended::Compare::Summary qw(summarize);
+use Uncontended::Compare::Pilot         qw(shape);
+use Uncontended::Compare::Report::Html  qw(html_report);
+use Uncontended::Compare::Report::Table qw(text_report);
+use Uncontended::Compare::Summary       qw(summarize);
 use Uncontended::Server::Log;
 
 sub summary (@how)
@@ -73,6 +75,15 @@ like(
 	report($run) =~ s/\s+/ /gr,
 	qr{base waits 88% for NOTIFY's lock.*\(patch commit/notify-unlock\)},
 	"and gives pg_contention's advice");
+
+my $saved = Uncontended::Compare::Results->load(tmp() . '/slow');
+$saved->side('base')->{patches} = ['commit/notify-unlock.patch'];
+like(
+	$_->($saved) =~ s/\s+/ /gr,
+	qr{waits 88% for NOTIFY(?!.*patch commit)},
+	'which names no patch that the side has'
+) for \&text_report, \&html_report;
+
 $run = finish('noisy', 0.8, steal_s => 1);
 is($run->{status}, 0, 'a cell with no verdict is no error');
 like(

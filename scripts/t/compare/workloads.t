@@ -12,7 +12,8 @@ use CompareRun qw(results script works);
 use Test::More;
 
 my @names =
-  qw(listeners insert hot-row index-join partitions many-partitions drop-table);
+  qw(listeners insert hot-row index-join partitions many-partitions drop-table
+  orm queue queue-status upsert parent unique-shapes);
 my $run = works(
 	[ (map { ('--workload', $_) } @names), qw(--set shared_buffers=64MB) ],
 	"@names");

@@ -9,8 +9,7 @@ use FindBin qw($RealBin);
 use lib "$RealBin/../../lib", "$RealBin/../lib";
 
 use Test::More;
-use Uncontended::Figures::Counts
-  qw(count_beside_savepoints count_in_full_pool count_on_partitions shared_memory_mb
+use Uncontended::Figures::Counts qw(count_workload shared_memory_mb
   count_lwlocks count_page_faults count_system_calls counting_cluster);
 use Uncontended::Sys::Scratch;
 
@@ -69,11 +68,18 @@ sub is_below ($counts, $lock, $limit, $title)
 	  || diag explain $counts;
 }
 
+# Scale 25 nearly fills these buffers.
 my $large = counting_cluster('large', $ENV{PATCHED_PREFIX}, $scratch, 25);
-is_below(count_in_full_pool($large), BufferMapping => 0.1, 'a full pool');
-is_below(count_on_partitions($patched), LockManager => 0.05, '24 partitions');
 is_below(
-	count_beside_savepoints($patched),
+	count_lwlocks($large, qw(prepared -S shared_buffers 512MB)),
+	BufferMapping => 0.1,
+	'a full pool');
+is_below(
+	count_workload($patched, 'partitions'),
+	LockManager => 0.05,
+	'24 partitions');
+is_below(
+	count_workload($patched, 'subtransactions'),
 	SubtransSLRU => 100,
 	'beside 70 savepoints');
 cmp_ok(

@@ -39,27 +39,26 @@ sub script ($name, $text)
 	return "$tmp/$name";
 }
 
-# Returns a new folder for the results, and the command.  Later options win.
+# Returns a new folder for the results, and the command.  The options that are
+# not given get small values.
 sub compare_command (@options)
 {
 	my $out = "$tmp/out " . ++$count;
+	my %long = (c => 'clients', s => 'scale', T => 'time');
+	my %defaults = (
+		base => $ENV{STOCK_PREFIX},
+		test => $ENV{PATCHED_PREFIX},
+		qw(rounds 2 time 0.1 scale 1 clients 2),
+		(map { ("$_-dir" => "$tmp/clusters") } qw(data wal)),
+		out => $out);
 
+	delete @defaults{ map { /\A-([csT])/ ? $long{$1} : /\A--(.+)/ }
+		  @options };
 	return $out,
 	  [
 		$^X,
 		root() . '/scripts/compare',
-		'--base',
-		$ENV{STOCK_PREFIX},
-		'--test',
-		$ENV{PATCHED_PREFIX},
-		qw(--rounds 2 --time 0.1 --scale 1 --clients 2),
-		'--data-dir',
-		"$tmp/clusters",
-		'--wal-dir',
-		"$tmp/clusters",
-		'--out',
-		$out,
-		@options
+		(map { ("--$_", $defaults{$_}) } sort keys %defaults), @options
 	  ];
 }
 

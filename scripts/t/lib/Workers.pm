@@ -11,18 +11,31 @@ use DBI;
 use Exporter 'import';
 use File::Temp ();
 use IO::Select;
-use POSIX                   ();
+use POSIX ();
+use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils qw(slurp_file);
-use Time::HiRes             qw(time);
+use Time::HiRes             qw(sleep time);
 
 our @EXPORT_OK =
-  qw(connect_to start_worker finish_workers repeat_until attempt heard pick);
+  qw(start_node connect_to looping queue_observer start_worker finish_workers repeat_until attempt heard pick);
 
 my $started = 0;
 
 sub pick (@choices)
 {
 	return $choices[ rand @choices ];
+}
+
+# A running server with room for many clients, and with these lines of settings.
+sub start_node (@settings)
+{
+	my $node = PostgreSQL::Test::Cluster->new('main');
+
+	$node->init;
+	$node->append_conf('postgresql.conf', $_)
+	  for 'max_connections = 40', 'log_statement = none', @settings;
+	$node->start;
+	return $node;
 }
 
 sub connect_to ($node, $database = 'postgres')
@@ -71,12 +84,41 @@ sub repeat_until ($deadline, $step)
 	return;
 }
 
+# A worker that repeats a step in one session.  The step gets that session and
+# the function that reports.
+sub looping ($node, $deadline, $step)
+{
+	return sub ($report) {
+		my $db = connect_to($node);
+
+		repeat_until($deadline, sub () { $step->($db, $report) });
+	};
+}
+
+# A step that reports "queued STATEMENT" for each session in a row's queue.
+sub queue_observer ($db, $report)
+{
+	my $queries = $db->selectcol_arrayref(
+		q{SELECT query FROM pg_stat_activity WHERE wait_event = 'tuple'
+		AND pid NOT IN (SELECT pid FROM pg_locks WHERE locktype = 'tuple')});
+
+	$report->('queued ' . tr/\n/ /r) for @$queries;
+	sleep 0.02;
+	return;
+}
+
 # Run a transaction.  Returns "ok", or the SQLSTATE that rolled it back.
 sub attempt ($db, $begin, $body, $end = 'COMMIT')
 {
 	return 'ok' if eval { $db->do($begin); $body->(); $db->do($end); 1 };
 
 	my $state = $db->state or die $@;
+
+	# Stock 18 raises this when the holder of a key-share lock updates the row
+	# while another updater is halfway through its abort.  A second try succeeds,
+	# so it counts as a serialization failure.
+	$state = '40001'
+	  if $db->errstr =~ /new multixact has more than one updating member/;
 
 	$db->do('ROLLBACK');
 	return $state;

@@ -13,15 +13,17 @@ use experimental 'signatures';
 use FindBin qw($RealBin);
 use lib "$RealBin/../../lib", "$RealBin/../lib";
 
+use List::Util qw(all);
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Pause;
 use PostgreSQL::Test::Utils;
 use Test::More;
 use Time::HiRes qw(sleep time);
 use Workers
-  qw(attempt connect_to finish_workers heard pick repeat_until start_worker);
+  qw(attempt connect_to finish_workers heard looping pick repeat_until start_worker);
 
 my $seconds = $ENV{DURATION} || 5;
+my $patience = $PostgreSQL::Test::Utils::timeout_default / 6;
 my $node = PostgreSQL::Test::Cluster->new('main');
 
 $node->init(allows_streaming => 1);
@@ -40,11 +42,18 @@ $node->safe_psql('postgres',
 
 my $race = PostgreSQL::Test::Pause->new($node);
 my $start = $node->lsn('insert');
-my $over = PostgreSQL::Test::Utils::tempdir . '/over';
+my $marks = PostgreSQL::Test::Utils::tempdir;
+my ($over, $refused) = ("$marks/over", "$marks/refused");
 my $notify =
   q{SELECT pg_notify('c' || txid_current() % 8, txid_current() || repeat(' ', ?))};
 my @interests = ([0], [1], [ 1, 2, 3 ], [ 0 .. 6 ], [4]);
 my $deadline;
+
+sub wait_until ($condition, $limit)
+{
+	sleep 0.01 while !$condition->() && time < $limit;
+	return;
+}
 
 sub notify_once ($db)
 {
@@ -77,35 +86,30 @@ sub notifier ($report)
 			  eval { notify_once($db //= connect_to($node)) } // 'terminated';
 
 			undef $db if $outcome eq 'terminated';
+			append_to_file($refused, '') if $outcome eq '54000';
 			$report->("outcome $outcome") unless $seen{$outcome}++;
 		});
 	return;
 }
 
-sub terminator ($)
+# Its pause only paces the load; nothing depends on the length.
+sub terminator ($db, $)
 {
-	my $db = connect_to($node);
-
-	return repeat_until(
-		$deadline,
-		sub () {
-			$db->do(
-				q{SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+	$db->do(
+		q{SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 			WHERE backend_xid IS NOT NULL ORDER BY wait_event = 'object' DESC NULLS LAST LIMIT 1}
-			);
-			sleep 0.05;
-		});
+	);
+	sleep 0.05;
+	return;
 }
 
-# It stays in a transaction until the queue is full.
+# It stays in a transaction until the full queue has refused a notifier.
 sub fill_queue ($db)
 {
-	my $usage = 'SELECT pg_notification_queue_usage()';
-
+	unlink $refused;
 	$db->do('BEGIN');
-	sleep 0.01 while $db->selectrow_array($usage) < 1 && time < $deadline;
-	sleep 0.05;
-	$db->do($_) for 'COMMIT', $usage;
+	wait_until(sub () { -e $refused }, $deadline);
+	$db->do($_) for 'COMMIT', 'SELECT pg_notification_queue_usage()';
 	return;
 }
 
@@ -130,23 +134,19 @@ sub listener ($number, $report)
 }
 
 # Nobody else listens on its channel.
-sub visitor ($report)
+sub visitor ($db, $report)
 {
-	my $db = connect_to($node);
+	$db->do('LISTEN c7');
 
-	return repeat_until(
-		$deadline,
-		sub () {
-			$db->do('LISTEN c7');
+	my $snapshot = $db->selectrow_array('SELECT pg_current_snapshot()');
+	my @heard = heard($db, 0.2);
 
-			my $snapshot =
-			  $db->selectrow_array('SELECT pg_current_snapshot()');
-
-			sleep 0.03;
-			$db->do('UNLISTEN *');
-			$report->(
-				join ' ', 'visit', $snapshot, map { s/ +//r } heard($db, 0));
-		});
+	$db->do('UNLISTEN *');
+	$report->(
+		join ' ', 'visit', $snapshot,
+		map { s/ +//r } @heard,
+		heard($db, 0));
+	return;
 }
 
 # The load meets this race only if a notifier loses its CPU at the right moment:
@@ -172,23 +172,24 @@ my @listeners = map {
 	my $n = $_;
 	start_worker($seconds, sub ($report) { listener($n, $report) })
 } keys @interests;
-sleep 0.01 while grep { !-s "$_->{out}" } @listeners;
+wait_until(
+	sub () {
+		all { -s "$_->{out}" } @listeners;
+	},
+	time + $patience);
 
 my @lines =
   finish_workers(map { start_worker($seconds, $_) } (\&notifier) x 10,
-	\&terminator, \&visitor);
+	map { looping($node, $deadline, $_) } \&terminator, \&visitor);
 
 # Of two pairs in a row, listener 3 hears one whole.
 try_to_overtake() for 1, 2;
 
-# Let the last signals arrive, and the WAL be written.
+# A notifier that was terminated may still be committing.
 $node->poll_query_until(
 	'postgres', q{SELECT count(*) = 0 FROM pg_stat_activity
 	WHERE backend_type = 'client backend' AND state <> 'idle' AND pid <> pg_backend_pid()}
 );
-sleep 0.5;
-append_to_file($over, '');
-push @lines, finish_workers(@listeners);
 
 my $end = $node->safe_psql('postgres',
 	"SELECT pg_logical_emit_message(false, '', '', true)");
@@ -196,6 +197,29 @@ my @commits = split /\n/,
   $node->safe_psql('postgres',
 	"SELECT xid FROM pg_get_wal_records_info('$start', '$end') WHERE record_type = 'COMMIT' ORDER BY start_lsn"
   );
+
+sub expected_by ($number)
+{
+	my %wanted = map { $_ => 1 } @{ $interests[$number] };
+
+	return grep { $wanted{ $_ % 8 } } @commits;
+}
+
+sub has_heard_its_last ($number)
+{
+	my $last = (expected_by($number))[-1];
+
+	return slurp_file("$listeners[$number]{out}") =~
+	  /^listener$number $last$/m;
+}
+
+wait_until(
+	sub () {
+		all { has_heard_its_last($_) } keys @listeners;
+	},
+	time + $patience);
+append_to_file($over, '');
+push @lines, finish_workers(@listeners);
 
 is(join("\n", grep { /^FAILED/ } @lines), '', 'no client fails or hangs');
 for my $outcome (qw(ok terminated 40001 54000))
@@ -205,8 +229,7 @@ for my $outcome (qw(ok terminated 40001 54000))
 }
 for my $number (keys @interests)
 {
-	my %wanted = map { $_ => 1 } @{ $interests[$number] };
-	my @expected = grep { $wanted{ $_ % 8 } } @commits;
+	my @expected = expected_by($number);
 
 	is_deeply([ map { /^listener$number (\d+)/ } @lines ],
 		\@expected,

@@ -11,9 +11,10 @@ use lib "$RealBin/../../lib", "$RealBin/../lib";
 use File::Find qw(find);
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
+use Preflight qw(preflight);
 use Test::More;
 use Uncontended::Sys::Files qw(sha256_file write_file);
-use Uncontended::Sys::Run   qw(run try_run);
+use Uncontended::Sys::Run   qw(run);
 
 my ($stock, $patched) = @ENV{qw(STOCK_PREFIX PATCHED_PREFIX)};
 my $tmp = PostgreSQL::Test::Utils::tempdir_short;
@@ -25,16 +26,6 @@ my $poor = "$tmp/moved";
 run([ qw(cp -R), $patched, $poor ]);
 unlink "$poor/share/postgresql/extension/citext.control",
   map { "$poor/lib/postgresql/$_.so" } qw(auto_explain hstore test_decoding);
-
-# Returns the exit status, a line end, and the output.
-sub preflight ($prefix, @args)
-{
-	my (undef, $out, $err) = try_run(
-		[ "$prefix/bin/pg_preflight", @args ],
-		env => { LD_LIBRARY_PATH => undef });
-
-	return ($? >> 8) . "\n$out$err";
-}
 
 sub contents ()
 {
@@ -79,6 +70,26 @@ my $output = preflight($poor, $data);
 like($output, $missing, 'a running cluster: all that a moved copy lacks');
 like($output, qr/slot: library "test_decoding"/, "a slot's plugin too");
 
+# The moved copy borrows what it lacks.
+$node->safe_psql(
+	'postgres', qq{
+	ALTER SYSTEM SET dynamic_library_path = '\$libdir:$patched/lib/postgresql';
+	ALTER SYSTEM SET extension_control_path = '\$system:$patched/share/postgresql'}
+);
+like(preflight($poor, $data),
+	qr/\A0\n/, 'a function finds $libdir/hstore on the search path');
+$node->safe_psql(
+	'postgres', qq{
+	ALTER SYSTEM RESET ALL;
+	ALTER DATABASE "a shop's" SET dynamic_library_path = '\$libdir:$patched/lib/postgresql';
+	ALTER ROLE ALL SET session_preload_libraries = '\$libdir/hstore'});
+is_deeply(
+	[ preflight($poor, $data) =~ /^  - (.*): library "\$libdir\/hstore"/mg ],
+	['every role: session_preload_libraries'],
+	"on its database's too, but a preloaded library does not");
+$node->safe_psql('postgres',
+	q{ALTER DATABASE "a shop's" RESET ALL; ALTER ROLE ALL RESET ALL});
+
 $node->safe_psql(
 	'postgres', q{
 	CREATE FUNCTION greet() RETURNS event_trigger LANGUAGE plpgsql
@@ -89,9 +100,9 @@ ok(!$node->log_contains('LOG: +greeted'), 'which does not fire');
 $node->safe_psql('postgres', 'DROP EVENT TRIGGER greeting');
 ok($node->log_contains('LOG: +greeted'), 'as it does for any other client');
 
+$node->append_conf('postgresql.auto.conf', 'wal_insert_locks = 16');
 $node->safe_psql('postgres',
-	'ALTER SYSTEM SET wal_insert_locks = 16; ALTER ROLE ALL SET track_lwlocks = on'
-);
+	q{INSERT INTO pg_db_role_setting VALUES (0, 0, '{track_lwlocks=on}')});
 $node->stop;
 
 my $before = contents();
@@ -101,9 +112,18 @@ like(preflight($patched, $data),
 	qr/\A0\n.*stopped/s, 'which suits the whole installation');
 like(
 	preflight($patched, $data, "--to=$stock"),
-	qr/\A1\n.*auto.conf:\d+: wal_insert_locks: unrec.*Name it uncontended\.wal_insert_locks.*every role: track_lwlocks/s,
+	qr/\A1\n.*auto.conf:\d+: wal_insert_locks: unrec.*name it uncontended\.wal_insert_locks.*every role: track_lwlocks/s,
 	'settings that stock does not know');
 is_deeply(contents(), $before, 'no file has changed');
+
+write_file("$tmp/later postgres",
+	"#!/bin/sh\necho 'postgres (PostgreSQL) 18.99 (Debian 18.99-1)'\n");
+chmod 0755, "$tmp/later postgres";
+write_file("$data/postmaster.opts", qq{$tmp/later postgres "-D" "$data"\n});
+like(
+	preflight($patched, $data),
+	qr/\A1\n.*runs PostgreSQL 18.99, and the target is older/s,
+	'an older minor release');
 
 # As on Debian, and with features that our build has not.
 mkdir "$tmp/etc";
@@ -150,7 +170,7 @@ like(
 	'another folder');
 like(
 	preflight($patched, $data, "--to=$tmp"),
-	qr/\A2\n.*no \S+postgres.*hint/s,
+	qr/\A2\n.*no \S+pgbench.*hint/s,
 	'no installation');
 
 done_testing();

@@ -9,24 +9,16 @@ use experimental 'signatures';
 use FindBin qw($RealBin);
 use lib "$RealBin/../../lib", "$RealBin/../lib";
 
-use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
 use Time::HiRes qw(sleep time);
 use Workers
-  qw(attempt connect_to finish_workers pick repeat_until start_worker);
+  qw(attempt connect_to finish_workers looping pick queue_observer repeat_until start_node start_worker);
 
 my $seconds = $ENV{DURATION} || 5;
 my @rows = 1 .. 3;
-my $node = PostgreSQL::Test::Cluster->new('main');
+my $node = start_node('deadlock_timeout = 60ms', 'log_lock_waits = off');
 
-$node->init;
-$node->append_conf(
-	'postgresql.conf', 'max_connections = 40
-deadlock_timeout = 20ms
-log_lock_waits = off
-log_statement = none');
-$node->start;
 $node->safe_psql(
 	'postgres', "CREATE TABLE t (id int PRIMARY KEY, n int, filler text);
 	INSERT INTO t SELECT generate_series(1, $rows[-1]), 0");
@@ -103,28 +95,13 @@ sub client ($report)
 	return;
 }
 
-sub observer ($report)
-{
-	my $db = connect_to($node);
-
-	return repeat_until(
-		$deadline,
-		sub () {
-			$report->(
-				'queued waiters '
-				  . $db->selectrow_array(
-					'SELECT count(*) FROM pg_locks WHERE tuple >= 16384 AND NOT granted'
-				  ));
-			sleep 0.02;
-		});
-}
-
-my @lines = finish_workers(map { start_worker($seconds, $_) } (\&client) x 24,
-	\&observer);
+my @lines = finish_workers(
+	map { start_worker($seconds, $_) } (\&client) x 24,
+	looping($node, $deadline, \&queue_observer));
 my %total;
 
 $total{ $_->[0] }{ $_->[1] } += $_->[2]
-  for map { [split] } grep { /^(?:added|outcome|queued) / } @lines;
+  for map { [split] } grep { /^(?:added|outcome) / } @lines;
 note explain \%total;
 
 is(join("\n", grep { /^FAILED/ } @lines), '', 'no client fails or hangs');
@@ -134,6 +111,6 @@ is( join(' ', sort keys %{ $total{outcome} }),
 is($node->safe_psql('postgres', "SELECT n FROM t WHERE id = $_"),
 	$total{added}{$_}, "no update of row $_ is lost")
   for @rows;
-cmp_ok($total{queued}{waiters}, '>', 0, 'waiters did queue');
+cmp_ok(scalar(grep { /^queued / } @lines), '>', 0, 'waiters did queue');
 
 done_testing();

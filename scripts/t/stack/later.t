@@ -10,7 +10,7 @@ use lib "$RealBin/../../lib", "$RealBin/../lib";
 
 use Test::More;
 use ToyProject;
-use Uncontended::Sys::Files qw(read_file);
+use Uncontended::Sys::Files qw(append_file read_file sha256_file);
 
 my $toy = ToyProject->new;
 my $offline =
@@ -66,6 +66,38 @@ unlike(
 unlike(read_file($server), qr/upstream/, 'and the build follows');
 offline('./configure');
 
+# Once we know of later releases, nothing older is built in silence.
+my $upstream = $toy->path('patches/upstream');
+my $newest = "version = 18.10\nsha256 = " . 'f' x 64 . "\n";
+my $listed = $toy->pack_release($toy->tmp . '/18.9.tar.bz2',
+	'configure.ac' => "AC_INIT([PostgreSQL], [18.9])\n");
+my $later = "\nversion = 18.9\nsha256 = " . sha256_file($listed) . "\n";
+
+append_file($upstream, $later);
+like(
+	offline(@$_),
+	qr/\Aok.*this is PostgreSQL 18.6, and lacks the fixes of 18.9.*configure command\.\n\z/s,
+	"$_->[-1] ends with a warning")
+  for [ './configure', "--tarball=$pinned" ], ['make'],
+  [ 'make', 'DESTDIR=' . $toy->tmp . '/dest', 'install' ];
+unlike(offline('./configure', "--tarball=$listed") . offline('make'),
+	qr/failed|Warning|yourself/, 'the newest is taken on its listed hash');
+like(
+	offline(
+		'./configure',
+		'--tarball='
+		  . $toy->pack_release(
+			$toy->tmp . '/forged.tar.bz2',
+			'configure.ac' => "AC_INIT([PostgreSQL], [18.9])\nmore\n")),
+	qr/\Afailed.*is not PostgreSQL 18.9/s,
+	'and refused with another');
+append_file($upstream, "\n$newest");
+like(
+	offline('make'),
+	qr/\Aok.*this is PostgreSQL 18.9, and lacks the fixes of 18.10/s,
+	'until there is a newer one');
+offline('./configure');
+
 my $before = $toy->snapshot($toy->path('patches'));
 like(
 	offline('make', 'repin', "TARBALL=$clashes"),
@@ -85,6 +117,10 @@ like(
 	offline('make', 'repin', "TARBALL=$clashes"),
 	qr/\Aok.*pin is now 18.8/s,
 	'then it finishes');
+like(
+	read_file($upstream),
+	qr/\Aversion = 18.8\n.*\n\Q$later\E\n$newest\z/,
+	'and the later releases stay listed');
 offline('make');
 like(read_file($server), qr/one patched.*resolved/s, 'with every patch');
 

@@ -15,7 +15,7 @@ use Uncontended::Sys::Files     qw(sha256_file write_file);
 use Uncontended::Stack::Project qw(root);
 use Uncontended::Sys::Run       qw(run);
 use Uncontended::Stack::Series
-  qw(read_state same_state series subject_patches subjects touched_files
+  qw(read_state series subject_patches subjects touched_files
   try_patches);
 use Uncontended::Stack::Source qw(pristine_dir);
 
@@ -62,8 +62,7 @@ my %files = %$pristine{ grep { defined $pristine->{$_} } keys %$pristine };
 
 sub has_the_stack ($tree, $name)
 {
-	return ok(
-		same_state(read_state($tree, keys %$pristine), $result->{state}),
+	return is_deeply(read_state($tree, keys %$pristine), $result->{state},
 		$name);
 }
 
