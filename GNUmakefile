@@ -10,9 +10,12 @@ override TARBALL := $(value TARBALL)
 export PGSRC DESTDIR TARBALL
 
 .PHONY: all stock stock-plain deps compare check check-world check-compat check-clients \
-	check-aarch64 check-pgo check-patroni \
-	torture stress mutants ablate counts docs figures lint install apply unapply edit \
+	check-aarch64 check-pgo check-patroni check-sqlsmith check-differential \
+	torture stress mutants ablate sweep counts docs figures lint install apply unapply edit \
 	check-series check-subjects check-builds repin dist deb export clean help
+
+# Measurements build only the sides that STOCK= and PATCHED= do not name.
+sides := $(if $(STOCK),,stock) $(if $(PATCHED),,all)
 
 all: ## build the patched server in build/patched
 	@perl scripts/stack build patched
@@ -40,14 +43,26 @@ check-world: ## run every test that PostgreSQL has
 check-compat: ## open stock's clusters, WAL and modules with ours, and the reverse
 	@perl scripts/check compat types
 
-check-clients: stock all ## run jobs through psycopg and graphile-worker; needs make deps EXTRA=clients
-	@perl scripts/real-clients
+check-differential: ## compare ours with stock on random schedules; SEED=n repeats a run, SCHEDULE=file a failure
+	@if test -n "$$SCHEDULE"; then \
+		steps=$$(cat -- "$$SCHEDULE") && STEPS=$$steps perl scripts/check differential; \
+	else \
+		seed=$${SEED:-$$$$}; echo "SEED=$$seed"; \
+		ROUNDS=$${ROUNDS:-600} SEED=$$seed perl scripts/check differential; \
+	fi
+
+check-clients: $(sides) ## run Wagtail and job queues on both builds; needs make deps EXTRA=clients
+	@perl scripts/real-clients $(ARGS)
 
 check-pgo: ## run the regression, isolation, recovery and crash tests on a profile-guided build
 	@perl scripts/check pgo
 
 check-patroni: ## switch a Patroni cluster to ours and back; needs make deps EXTRA=patroni
 	@perl scripts/check patroni
+
+check-sqlsmith: ## check reused plans on random statements for DURATION=3600 seconds; SEED=n repeats a run
+	@seed=$${SEED:-$$$$}; echo "SEED=$$seed"; \
+		DURATION=$${DURATION:-3600} SEED=$$seed perl scripts/check plan_reuse_fuzz
 
 check-aarch64: ## cross-compile and run the WAL tests; needs make deps EXTRA=aarch64
 	@perl scripts/check aarch64
@@ -56,9 +71,9 @@ torture: ## kill a busy server and cut its power, KILLS=200 times each; SEED=n r
 	@seed=$${SEED:-$$$$}; echo "SEED=$$seed"; \
 		KILLS=$${KILLS:-200} SEED=$$seed perl scripts/check torture power
 
-stress: ## 500 concurrent index builds, then a minute each of four random loads
+stress: ## 500 concurrent index builds, then a minute each of six random loads
 	@ROUNDS=500 DURATION=60 perl scripts/check concurrent_index bank \
-		notify row_locks small_pool
+		counters job_queue notify row_locks small_pool
 
 mutants: ## put known faults into the C and show the test that catches each
 	@perl scripts/mutants $(ONLY)
@@ -66,13 +81,16 @@ mutants: ## put known faults into the C and show the test that catches each
 ablate: ## measure each patch's own effect; ONLY=wal/ picks patches
 	@perl scripts/ablate $(ONLY) -- $(ARGS)
 
+sweep: $(sides) ## look for settings that make us slower than stock; ONLY=commit_delay picks cells
+	@perl scripts/sweep $(ONLY)
+
 counts: ## count a query's locks, system calls and instructions; needs EXTRA=measure
 	@perl scripts/counts
 
 docs: ## write the generated pages again, from figures/ and patches/
 	@perl scripts/figures --docs
 
-figures: stock all ## measure every figure once more; ONLY=matrix picks sections
+figures: $(sides) ## measure every figure once more; ONLY=matrix picks sections
 	@perl scripts/figures $(ONLY)
 
 lint: ## run the linters and the compilers' warnings
@@ -106,10 +124,10 @@ check-builds: ## test with clang, Meson and sanitizers; needs make deps EXTRA=bu
 	@perl scripts/check $(or $(ONLY),clang meson sanitizers)
 
 dist: ## make a reproducible tarball of this project in build/
-	@perl scripts/stack dist
+	@sh scripts/package dist
 
-deb: ## make a Debian package in build/; needs make deps EXTRA=deb
-	@perl scripts/stack deb
+deb: all ## make a Debian package in build/; needs make deps EXTRA=deb
+	@sh scripts/package deb
 
 clean: ## remove build/; edit/ and your configure choices stay
 	@perl scripts/stack clean

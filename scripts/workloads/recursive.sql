@@ -1,4 +1,7 @@
 -- Walk a tree of 2,047 nodes, keeping the path to each.
+--
+-- clients: 8
+-- protocol: prepared
 WITH RECURSIVE tree (node, path) AS (
   VALUES (1, ARRAY[1])
   UNION ALL

@@ -11,38 +11,28 @@ use strict;
 use warnings;
 use experimental 'signatures';
 
-use parent 'Uncontended::Build::Tree';
-
+use Exporter 'import';
 use Cwd                           qw(realpath);
 use File::Find                    qw(find);
-use Uncontended::Build::Choices   qw(DEFAULT_PREFIX);
 use Uncontended::Build::Toolchain qw(toolchain);
-use Uncontended::Build::Training  qw(train training_digest);
+use Uncontended::Build::Training  qw(train);
 use Uncontended::Sys::Command     qw(fail);
-use Uncontended::Sys::Files qw(names_in read_if_there remove_dir write_file);
-use Uncontended::Sys::Run   qw(run);
+use Uncontended::Sys::Files       qw(names_in read_if_there write_file);
+use Uncontended::Sys::Run         qw(run);
 use Uncontended::Sys::Scratch;
+
+our @EXPORT_OK = qw(compile_guided);
 
 my @folders = qw(src/backend src/pl/plpgsql/src);
 my @modules = map { "src/backend/$_" }
   qw(jit/llvm replication/libpqwalreceiver replication/pgoutput snowball
   utils/mb/conversion_procs);
 
-sub optimisation ($self)
-{
-	return 'profile-guided';
-}
-
-sub inputs ($self)
-{
-	return $self->SUPER::inputs, training_digest();
-}
-
 # Remove the server's objects, the counts beside them, and all that is made from
 # them: PostgreSQL's makefiles do not miss an object while that is there.
-sub clear_server ($self)
+sub clear_server ($tree)
 {
-	my $obj = $self->obj;
+	my $obj = $tree->obj;
 	my $clear = sub () {
 		my $path = $_;
 		my $within = sub (@dirs) {
@@ -62,9 +52,9 @@ sub clear_server ($self)
 
 # The server's copies of src/port and src/common are in archives, and stay out
 # of the link-time step.  config_info.c records the flags that it is given.
-sub compile_server ($self, $verb, $flags, $link_time = '')
+sub compile_server ($tree, $verb, $flags, $link_time = '')
 {
-	write_file($self->obj . '/guided.mk', <<"END");
+	write_file($tree->obj . '/guided.mk', <<"END");
 ifneq (,\$(filter-out \$(addsuffix %,@modules),\$(filter \$(addsuffix %,@folders),\$(subdir))))
 CFLAGS += $flags $link_time
 export CCACHE_DISABLE = 1
@@ -72,15 +62,15 @@ endif
 %_srv.o: CFLAGS += \$(if \$(filter config_info%,\$@),,$flags)
 %_srv.o: export CCACHE_DISABLE = 1
 END
-	$self->make($verb, qw(-C src/backend), $_) for qw(generated-headers all);
-	$self->make('compiling', 'world-bin');
+	$tree->make($verb, qw(-C src/backend), $_) for qw(generated-headers all);
+	$tree->make('compiling', 'world-bin');
 	return;
 }
 
 # Returns the flags that use it.
-sub keep_profile ($self, $tools, $counts)
+sub keep_profile ($tree, $tools, $counts)
 {
-	my $obj = realpath($self->obj);
+	my $obj = realpath($tree->obj);
 	my @raw = map { "$counts/$_" } grep { /\.profraw\z/ } names_in($counts);
 
 	fail(
@@ -93,28 +83,25 @@ sub keep_profile ($self, $tools, $counts)
 	return $tools->{use} . ($tools->{merge} ? "=$obj/server.profdata" : '');
 }
 
-sub compile ($self)
+sub compile_guided ($tree)
 {
-	my $tools = toolchain($self->compiler);
-	my $stage = "$self->{dir}/stage";
+	my $tools = toolchain($tree->compiler);
 	my $scratch = Uncontended::Sys::Scratch->new;
 	my $counts = $scratch->dir . '/counts';
 
-	$self->clear_server;
-	$self->compile_server('instrumenting', $tools->{generate});
-	remove_dir($stage);
-	$self->make('installing', 'install-world-bin', "DESTDIR=$stage");
+	clear_server($tree);
+	compile_server($tree, 'instrumenting', $tools->{generate});
 	{
 		local @ENV{qw(GCOV_PREFIX GCOV_PREFIX_STRIP LLVM_PROFILE_FILE)} =
 		  ($counts, 0, "$counts/%m.profraw");
-		train($stage . DEFAULT_PREFIX, $scratch, $counts);
+		train($tree->staged, $scratch, $counts);
 	}
-	$self->clear_server;
-	$self->compile_server('optimising', $self->keep_profile($tools, $counts),
+	clear_server($tree);
+	compile_server($tree, 'optimising', keep_profile($tree, $tools, $counts),
 		$tools->{link_time});
 	fail('the server is still instrumented after its second build',
 		'Run "make clean" and try again.')
-	  if (read_if_there($self->obj . '/src/backend/postgres') // '') =~
+	  if (read_if_there($tree->obj . '/src/backend/postgres') // '') =~
 	  /GCOV_PREFIX|LLVM_PROFILE_FILE/;
 	return;
 }

@@ -11,60 +11,33 @@ use Exporter 'import';
 use File::Find                      qw(find);
 use Uncontended::Server::FlushDelay qw(build_library);
 use Uncontended::Sys::Command       qw(fail);
-use Uncontended::Sys::Files         qw(make_dir read_file write_file);
+use Uncontended::Sys::Files         qw(make_dir remove_dir);
 use Uncontended::Stack::Project     qw(root);
+use Uncontended::Sys::Run           qw(run);
 
 our @EXPORT_OK = qw(add_tools install_server);
 
-my $tools = 'share/pgbench-compare';
-
-sub link_to ($target, $path)
-{
-	unlink $path;
-	symlink $target, $path
-	  or fail("cannot create $path: $!", 'Check the permissions there.');
-	return;
-}
-
-# Files are replaced by renaming, so a running server keeps the ones it has.
-sub copy_entry ($from, $to)
-{
-	if (-l $from)
-	{
-		link_to(readlink $from, $to);
-	}
-	elsif (-d $from)
-	{
-		make_dir($to);
-	}
-	else
-	{
-		write_file($to, read_file($from));
-		chmod((-x $from ? 0755 : 0644), $to);
-	}
-	return;
-}
-
-sub copy_tree ($from, $to)
-{
-	my $copy = sub () { copy_entry($_, $to . substr $_, length $from) };
-
-	find({ no_chdir => 1, wanted => $copy }, $from);
-	return;
-}
-
 sub add_tools ($prefix)
 {
-	my $rules = root() . '/contrib/pg_contention/pg_contention--1.0--1.1.sql';
+	my $tools = "$prefix/share/pgbench-compare";
+	my @rules = grep { -e } root() . '/contrib/pg_contention/advice.json';
 
-	copy_tree(root() . "/scripts/$_", "$prefix/$tools/$_")
-	  for qw(compare pg_preflight lib workloads c/flush-delay.c);
-	copy_entry($rules, "$prefix/$tools/advice.sql") if -e $rules;
-	link_to("../$tools/compare", "$prefix/bin/pgbench-compare");
-	link_to("../$tools/pg_preflight", "$prefix/bin/pg_preflight");
+	remove_dir($tools);
+	run([
+			qw(cp -R --parents compare pg_preflight lib workloads c/flush-delay.c),
+			make_dir($tools)
+		],
+		dir => root() . '/scripts');
+	run([ 'cp', $_, $tools ]) for @rules;
+	build_library("$tools/c/flush-delay.so");
+	run([ qw(chmod -R), 'a+rX', $tools ]);
+	run([ qw(ln -sfr), "$tools/compare", "$prefix/bin/pgbench-compare" ]);
+	run([ qw(ln -sfr), "$tools/pg_preflight", "$prefix/bin/pg_preflight" ]);
 	return;
 }
 
+# Files are replaced and not written over, so a running server keeps those that
+# it has.  The list of patches goes first, because it marks the folder as ours.
 sub install_server ($from, $prefix)
 {
 	my $refuse = sub () {
@@ -79,10 +52,10 @@ sub install_server ($from, $prefix)
 	  unless -f "$prefix/share/patches";
 
 	umask 022;
-	copy_entry("$from/share/patches", "$prefix/share/patches");
-	copy_tree($from, $prefix);
-	add_tools($prefix);
-	build_library("$prefix/$tools/c/flush-delay.so");
+	run([ qw(cp -RP --remove-destination --parents), $_, make_dir($prefix) ],
+		dir => $from,
+		cure => 'Check the permissions and the free space there.'
+	) for 'share/patches', '.';
 	say "Installed in $prefix";
 	return;
 }

@@ -14,7 +14,7 @@ use Uncontended::Sys::Files     qw(read_file);
 use Uncontended::Stack::Project qw(log_path);
 use Uncontended::Stack::Series  qw(series);
 
-our @EXPORT_OK = qw(build_prefix check_series);
+our @EXPORT_OK = qw(prefix_tree check_series);
 
 # The build of the first $count patches.  All prefixes share one tree, so each
 # replaces the last.
@@ -27,11 +27,6 @@ sub prefix_tree ($count)
 	return Uncontended::Build::Tree->new(
 		name => 'prefix',
 		patches => \@patches);
-}
-
-sub build_prefix ($count)
-{
-	return prefix_tree($count)->installed;
 }
 
 sub check_series ()

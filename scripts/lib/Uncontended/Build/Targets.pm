@@ -18,37 +18,48 @@ use Uncontended::Sys::Files   qw(read_if_there user_path);
 use Uncontended::Build::Deps  qw(require_packages);
 use Uncontended::Stack::Edit
   qw(edit_stack export_stack repin_stack has_unexported_work);
-use Uncontended::Build::Install   qw(add_tools install_server);
+use Uncontended::Build::Install   qw(install_server);
 use Uncontended::Build::Like      qw(options_like);
 use Uncontended::Build::Toolchain qw(toolchain);
 use Uncontended::Stack::Merge     qw(merged_patches);
-use Uncontended::Build::Package   qw(make_deb make_dist);
 use Uncontended::Build::Prefixes  qw(check_series);
 use Uncontended::Stack::Project
-  qw(builds_are_ours clean_builds other_release pin root);
+  qw(builds_are_ours clean_builds known_releases minor_of other_release pin release root);
 use Uncontended::Stack::Tarball qw(tarball_release unpack_tarball);
 
 our @EXPORT_OK = qw(run_target);
 
-sub say_not_the_pin ($release)
+# What is untested about the release that is built, or out of date.
+sub say_release ()
 {
-	say "Note: PostgreSQL $release->{version} is not the pin, which is ",
-	  pin()->{version},
-	  '. Nobody has tested the patches on it; run "make check-world".';
+	my ($ours, $newest) = map { $_->{version} } release(),
+	  (known_releases())[-1];
+	my $name = "postgresql-$newest.tar.bz2";
+
+	say "Note: PostgreSQL $ours is not the pin, which is ", pin()->{version},
+	  '. Nobody has tested the patches on it; run "make check-world".'
+	  if other_release();
+	print <<"END" if minor_of($newest) > minor_of($ours);
+Warning: this is PostgreSQL $ours, and lacks the fixes of $newest, which may include
+security fixes. To build that, on which the patches are untested, download
+https://ftp.postgresql.org/pub/source/v$newest/$name and add
+--tarball=$name to your ./configure command.
+END
 	return;
 }
 
 # Returns the later release that a tarball holds, if it is not the pin.
 sub accept_tarball ($file, @patches)
 {
-	my $release = tarball_release($file) // return;
+	my $release = tarball_release($file);
 	my $dir = File::Temp->newdir;
 
+	return if $release->{version} eq pin()->{version};
 	unpack_tarball($file, "$dir");
 	merged_patches("$dir", @patches);
-	say_not_the_pin($release);
 	say
-	  "No pinned hash vouches for it. Check its SHA-256 yourself: $release->{sha256}";
+	  "No hash of ours vouches for it. Check its SHA-256 yourself: $release->{sha256}"
+	  unless $release->{is_known};
 	return $release;
 }
 
@@ -62,11 +73,12 @@ sub configure (@args)
 	require_packages('build', @$options);
 	toolchain(map { /\ACC=(.*)/s } configure_options(@$options))
 	  if $choices->{pgo};
-	$choices->{release} = $_
-	  for map { accept_tarball($_, chosen_patches($choices)) }
-	  $choices->{tarball} // ();
+	$choices->{release} =
+	  accept_tarball($choices->{tarball}, chosen_patches($choices))
+	  if $choices->{tarball};
 	save_choices($choices);
 	say "Ready. \"make\" builds; \"make install\" fills $choices->{prefix}.";
+	say_release();
 	return;
 }
 
@@ -77,11 +89,9 @@ sub build ($name = '')
 	my $prefix = Uncontended::Build::Tree->named($name)->installed;
 
 	say "Up to date: $prefix";
-	say_not_the_pin($_) for other_release() // ();
-	return if $name =~ /\Astock/;
-	add_tools($prefix);
 	say 'Note: edit/ has work that is not in this build; see "make export".'
-	  if has_unexported_work();
+	  if $name =~ /\Apatched/ && has_unexported_work();
+	say_release();
 	return;
 }
 
@@ -102,19 +112,15 @@ sub install ()
 	install_server($built,
 		(length $ENV{DESTDIR} ? user_path($ENV{DESTDIR}) : '')
 		  . choices()->{prefix});
+	say_release();
 	return;
 }
 
-sub path_in ($variable, $example)
+sub path_in ($variable)
 {
-	fail("$variable is not set", "Set it, as in $example.")
+	fail("$variable is not set", "Add $variable=PATH to the make command.")
 	  unless length $ENV{$variable};
 	return user_path($ENV{$variable});
-}
-
-sub users_tree ()
-{
-	return path_in(PGSRC => 'make apply PGSRC=dir');
 }
 
 my %verbs = (
@@ -122,15 +128,12 @@ my %verbs = (
 	build => \&build,
 	install => \&install,
 	apply =>
-	  sub () { apply_stack(users_tree(), $ENV{MERGE}, chosen_patches()) },
-	unapply => sub () { unapply_stack(users_tree(), chosen_patches()) },
+	  sub () { apply_stack(path_in('PGSRC'), $ENV{MERGE}, chosen_patches()) },
+	unapply => sub () { unapply_stack(path_in('PGSRC'), chosen_patches()) },
 	edit => \&edit_stack,
 	export => \&export_stack,
-	repin =>
-	  sub () { repin_stack(path_in(TARBALL => 'make repin TARBALL=file')) },
+	repin => sub () { repin_stack(path_in('TARBALL')) },
 	'check-series' => \&check_series,
-	dist => \&make_dist,
-	deb => \&make_deb,
 	clean => \&clean_builds);
 
 sub run_target ($name = '', @args)

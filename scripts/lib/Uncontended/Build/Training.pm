@@ -22,11 +22,12 @@ our @EXPORT_OK = qw(train training_digest);
 my $dir = root() . '/scripts/training';
 my $clients = 4;
 
-# A script, and its transactions for each client and protocol.
+# A script, its transactions for each client and protocol, and the protocols.
 my @loads = (
-	[ '--builtin=select-only', 5000 ],
-	[ '--builtin=tpcb-like', 700 ],
-	[ "--file=$dir/shop.sql", 120 ]);
+	[ '--builtin=select-only', 5000, qw(simple extended prepared) ],
+	[ '--builtin=tpcb-like', 700, qw(simple extended prepared) ],
+	[ "--file=$dir/shop.sql", 120, qw(simple extended prepared) ],
+	[ "--file=$dir/orm.sql", 400, qw(simple extended) ]);
 
 sub training_digest ()
 {
@@ -52,12 +53,14 @@ sub work ($server)
 {
 	pgbench($server, qw(--initialize --quiet --scale=3));
 	script($server, 'setup.sql');
-	for my $protocol (qw(simple extended prepared))
+	for my $load (@loads)
 	{
+		my ($script, $each, @protocols) = @$load;
+
 		pgbench($server, qw(--no-vacuum --random-seed=1),
-			"--client=$clients",
-			"--protocol=$protocol", $_->[0], "--transactions=$_->[1]")
-		  for @loads;
+			"--client=$clients", "--protocol=$_", $script,
+			"--transactions=$each")
+		  for @protocols;
 	}
 	pgbench($server,
 		qw(--no-vacuum --connect --select-only --transactions=10));

@@ -12,23 +12,28 @@ use Digest::SHA               qw(sha256_hex);
 use Uncontended::Sys::Account qw(give_to_runner is_root);
 use Uncontended::Build::Choices
   qw(choices chosen_patches configure_options DEFAULT_PREFIX);
-use Uncontended::Build::Deps      qw(require_packages);
-use Uncontended::Build::Extension qw(copy_extension extension_digest);
+use Uncontended::Build::Deps     qw(require_packages);
+use Uncontended::Build::Guided   qw(compile_guided);
+use Uncontended::Build::Install  qw(add_tools);
+use Uncontended::Build::Training qw(training_digest);
+use Uncontended::Sys::Command    qw(fail);
 use Uncontended::Sys::Files
-  qw(make_dir read_if_there remove_dir sha256_file write_file);
+  qw(make_dir names_in read_file read_if_there remove_dir sha256_file write_file);
 use Uncontended::Stack::Project
   qw(lock_builds log_path other_release outside_dir release remove_installation root work_dir);
-use Uncontended::Sys::Run      qw(find_program jobs run step try_run);
+use Uncontended::Sys::Run qw(find_program jobs log_tail run try_run try_step);
 use Uncontended::Stack::Series qw(series_digest subject_patches);
 use Uncontended::Stack::Merge  qw(merged_patches);
 use Uncontended::Stack::Source qw(release_dir sync_source);
 
 # Arguments:
 #   name       names the build's folders and logs
-#   patches    defaults to those of one "subject", or those that the user chose
+#   patches    defaults to those that the user chose
 #   options    for configure, after the user's
 #   alone      leave the user's options out
 #   extension  add contrib/pg_contention
+#   tools      add pgbench-compare and pg_preflight
+#   guided     optimise the server with a profile
 #   strict     a warning is an error
 #   env        variables for all that runs in the tree
 #   as_runner  tests will write in the tree, so it belongs to their account
@@ -38,14 +43,14 @@ sub new ($class, %args)
 
 	my $dir = work_dir() . "/$args{name}";
 	my @theirs = $args{alone} ? () : @{ choices()->{options} };
-	my $patches = $args{patches} // [
-		$args{subject} ? subject_patches($args{subject}) : chosen_patches() ];
+	my $patches = $args{patches} // [ chosen_patches() ];
 
 	# Stock's configure does not know the option that one of our patches adds.
 	@theirs = grep { !/\A--with-lwlock-padding/ } @theirs
 	  unless grep { $_->{name} eq 'locks/padding-option.patch' } @$patches;
 
 	return bless {
+		optimisation => $args{guided} ? 'profile-guided' : 'plain',
 		%args,
 		dir => $dir,
 		patches => $patches,
@@ -70,8 +75,8 @@ sub named ($class, $name, %args)
 	my ($kind, $suffix) = split /-/, $name;
 	my %known = (
 		stock => [ patches => [] ],
-		patched => [],
-		counted => [ subject => 'contention' ],
+		patched => [ tools => 1 ],
+		counted => [ patches => [ subject_patches('contention') ] ],
 		check => [
 			for_tests(
 				  (grep { /\ACFLAGS=/ } @{ choices()->{options} })
@@ -79,12 +84,8 @@ sub named ($class, $name, %args)
 				: 'CFLAGS=-O1')
 		]);
 
-	if (   $suffix ? $suffix eq 'pgo' : choices()->{pgo}
-		&& $kind =~ /\A(?:stock|patched)\z/)
-	{
-		require Uncontended::Build::Guided;
-		$class = 'Uncontended::Build::Guided';
-	}
+	$args{guided} = $suffix ? $suffix eq 'pgo' : choices()->{pgo}
+	  && $kind =~ /\A(?:stock|patched)\z/;
 	return $class->new(
 		name => $name,
 		extension => 1,
@@ -98,11 +99,6 @@ sub optimised ($class, $kind, $suffix)
 	my $usual = choices()->{pgo} ? 'pgo' : 'plain';
 
 	return $class->named($suffix eq $usual ? $kind : "$kind-$suffix");
-}
-
-sub optimisation ($self)
-{
-	return 'plain';
 }
 
 sub compiler ($self)
@@ -161,12 +157,15 @@ sub how ($self, %env)
 		});
 }
 
-sub run_step ($self, $verb, $command, %how)
+sub run_step ($self, $verb, $command, $cure = '')
 {
-	step(
-		"\u$verb $self->{name}",
-		log_path("$self->{name}-$verb"),
-		$command, $self->how, %how);
+	my ($title, $log) =
+	  ("\u$verb $self->{name}", log_path("$self->{name}-$verb"));
+
+	try_step($title, $log, $command, $self->how)
+	  or fail(
+		"$title failed:\n" . log_tail($log),
+		"${cure}The whole log is $log");
 	return;
 }
 
@@ -194,14 +193,27 @@ sub recipe ($self)
 	  try_run([ split(' ', $self->compiler), '--version' ]);
 
 	return join "\n", release()->{sha256}, $self->{dir}, $>, $version,
-	  $self->optimisation, @{ $self->{options} };
+	  $self->{optimisation}, @{ $self->{options} };
+}
+
+# Its source as name => bytes, without what a user's own "make" left there.
+sub extension_files ($self)
+{
+	my $dir = root() . '/contrib/pg_contention';
+
+	return map { $_ => read_file("$dir/$_") }
+	  grep {
+			 $self->{extension}
+		  && /\A(?:Makefile|.*\.(?:[ch]|control|sql|in|json))\z/
+		  && !-e "$dir/$_.in"
+	  } names_in($dir);
 }
 
 # What else decides whether a finished build can be.
 sub inputs ($self)
 {
-	return series_digest($self->patches),
-	  $self->{extension} ? extension_digest() : ();
+	return series_digest($self->patches), $self->extension_files,
+	  $self->{guided} ? training_digest() : ();
 }
 
 sub sync ($self, @more)
@@ -246,14 +258,9 @@ sub configure ($self)
 			'--enable-option-checking=fatal',
 			@{ $self->{options} }
 		],
-		cure => 'Run "make deps", or ./configure with other options.');
+		'Run "make deps", or ./configure with other options. ');
 	write_file($mark, $recipe);
 	return;
-}
-
-sub compile ($self)
-{
-	return $self->make('compiling', 'world-bin');
 }
 
 # Let PGXS find its tools on the PATH of whatever machine it ends up on.
@@ -273,8 +280,10 @@ sub forget_this_machine ($self, $prefix)
 sub install_extension ($self, $prefix)
 {
 	my $dir = "$self->{dir}/extension";
+	my %files = $self->extension_files or return;
 
-	return unless $self->{extension} && copy_extension($dir);
+	remove_dir($dir);
+	write_file("$dir/$_", $files{$_}) for keys %files;
 	give_to_runner($dir) if $self->{as_runner};
 	$self->make('extending', '-C', $dir, 'install',
 		"PG_CONFIG=$prefix/bin/pg_config");
@@ -286,7 +295,9 @@ sub compiled ($self)
 {
 	unlink "$self->{dir}/built";
 	$self->configure;
-	$self->compile;
+	$self->{guided}
+	  ? compile_guided($self)
+	  : $self->make('compiling', 'world-bin');
 	return;
 }
 
@@ -305,29 +316,40 @@ sub update ($self, $result, $work)
 	return $result;
 }
 
+# Install what has been compiled in a folder of the tree's own, and return it.
+sub staged ($self, @modules)
+{
+	my $stage = "$self->{dir}/stage";
+
+	remove_dir($stage);
+	$self->make('installing', 'install-world-bin', "DESTDIR=$stage");
+	$self->make('installing', '-C', $_, 'install', "DESTDIR=$stage")
+	  for @modules;
+	return $stage . DEFAULT_PREFIX;
+}
+
 # Build and install in build/NAME, with any test modules whose folders are
 # given.  Returns that installation.
 sub installed ($self, @modules)
 {
 	my $prefix = root() . "/build/$self->{name}";
-	my $stage = "$self->{dir}/stage";
 
-	return $self->update(
+	$self->update(
 		$prefix,
 		sub () {
-			remove_dir($stage);
-			$self->make('installing', 'install-world-bin', "DESTDIR=$stage");
-			$self->make('installing', '-C', $_, 'install', "DESTDIR=$stage")
-			  for @modules;
-			$self->forget_this_machine($stage . DEFAULT_PREFIX);
-			$self->install_extension($stage . DEFAULT_PREFIX);
-			write_file($stage . DEFAULT_PREFIX . '/share/optimisation',
-				$self->optimisation . "\n");
-			write_file($stage . DEFAULT_PREFIX . '/share/patches',
-				join '', map { "$_->{name}\n" } $self->patches);
+			my $staged = $self->staged(@modules);
+
+			$self->forget_this_machine($staged);
+			$self->install_extension($staged);
+			write_file("$staged/share/optimisation",
+				$self->{optimisation} . "\n");
+			write_file("$staged/share/patches", join '',
+				map { "$_->{name}\n" } $self->patches);
 			remove_installation($prefix);
-			run([ 'mv', $stage . DEFAULT_PREFIX, $prefix ]);
+			run([ 'mv', $staged, $prefix ]);
 		});
+	add_tools($prefix) if $self->{tools};
+	return $prefix;
 }
 
 # Build and install where PostgreSQL's test targets look.  Returns the prefix.

@@ -99,10 +99,10 @@ sub lint_warnings ($build, $own, $patched)
 	my ($warnings) =
 	  read_file($build->obj . '/src/Makefile.global') =~ /^CFLAGS = (.*)/m;
 	my @flags = (
-		qw(-fsyntax-only -Werror -D_GNU_SOURCE -DHAVE_LWLOCK_COUNTERS),
+		qw(-fsyntax-only -Werror -D_GNU_SOURCE -DHAVE_LWLOCK_COUNTERS -DHAVE_PLAN_REUSE_STATS),
 		split(' ', $warnings),
 		map { ('-I' . $build->obj . "/$_", '-I' . $build->src . "/$_") }
-		  qw(src/include src/interfaces/libpq src/backend/utils/misc src/bin/pgbench)
+		  qw(src/include src/interfaces/libpq src/backend/nodes src/backend/utils/misc src/bin/pgbench)
 	);
 	my @files = grep { /\.c\z/ } @$own, map { $build->src . "/$_" } @$patched;
 

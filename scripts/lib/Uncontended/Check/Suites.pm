@@ -21,9 +21,8 @@ use Uncontended::Check::Variants
   qw(variant_build variant_names variant_patches);
 use Uncontended::Build::Choices qw(choices chosen_patches);
 use Uncontended::Build::Deps    qw(require_packages);
-use Uncontended::Build::Install qw(add_tools);
 use Uncontended::Sys::Command   qw(fail);
-use Uncontended::Sys::Files     qw(make_dir remove_dir write_file);
+use Uncontended::Sys::Files     qw(make_dir read_file remove_dir write_file);
 use Uncontended::Stack::Project qw(root work_dir);
 use Uncontended::Sys::Run       qw(jobs run);
 use Uncontended::Sys::Scratch;
@@ -45,7 +44,8 @@ sub default_suites ()
 	my %always = map { ("src/test/$_" => 1) } qw(regress isolation);
 
 	# Our tests of whole servers use settings from several subjects.
-	return qw(scripts regress regress-small-wal isolation),
+	return
+	  qw(scripts regress regress-switches-off regress-plan-check isolation),
 	  (grep { !$always{$_} } test_dirs(chosen_patches())),
 	  qw(extension extension-patched extension-stock),
 	  choices()->{patches} ? () : qw(server counts compare);
@@ -96,20 +96,37 @@ sub check_folder ($dir, %env)
 	return make_target(check_build(), $dir, 'check', %env);
 }
 
-sub world ()
+sub world (%env)
 {
-	my ($command, %how) = make_target(check_build(), '.', 'check-world');
+	my ($command, %how) =
+	  make_target(check_build(), '.', 'check-world', %env);
 
 	return [ @$command, qw(--keep-going --output-sync=target),
 		'-j' . jobs() ], %how;
 }
 
-sub regress_with ($settings)
+# What makes PostgreSQL's tests start their servers with these settings.
+sub configured (@settings)
 {
 	my $file = work_dir() . '/extra.conf';
 
-	write_file($file, $settings);
-	return check_folder('src/test/regress', TEMP_CONFIG => $file);
+	write_file($file, join '', map { "$_\n" } @settings);
+	return TEMP_CONFIG => $file;
+}
+
+# The smallest WAL buffers are tried in the same run, as no switch affects them.
+sub switches_off ()
+{
+	my $sample = read_file(check_build()->src
+		  . '/src/backend/utils/misc/postgresql.conf.sample');
+
+	return configured('wal_buffers = 32kB',
+		map { "$_ = 0" } $sample =~ /^#(uncontended\.\w+) = (?:on|2MB)\b/mg);
+}
+
+sub plan_check ()
+{
+	return configured('uncontended.plan_reuse_check = on');
 }
 
 # Run test files under PostgreSQL::Test::Cluster, with the programs in $prefix.
@@ -144,7 +161,6 @@ sub optimised_builds ()
 	  map { Uncontended::Build::Tree->named($_)->installed }
 	  qw(stock patched);
 
-	add_tools($patched);
 	return STOCK_PREFIX => $stock, PATCHED_PREFIX => $patched;
 }
 
@@ -274,7 +290,14 @@ my %suites = (
 		extension_tap(Uncontended::Build::Tree->named('stock')->installed);
 	},
 	regress => sub () { check_folder('src/test/regress') },
-	'regress-small-wal' => sub () { regress_with("wal_buffers = 32kB\n") },
+	'regress-switches-off' =>
+	  sub () { check_folder('src/test/regress', switches_off()) },
+	'regress-small-wal' => sub () {
+		check_folder('src/test/regress', configured('wal_buffers = 32kB'));
+	},
+	'regress-plan-check' =>
+	  sub () { check_folder('src/test/regress', plan_check()) },
+	'world-plan-check' => sub () { world(plan_check()) },
 	isolation => sub () { check_folder('src/test/isolation') },
 	meson => \&meson_tests,
 	patroni =>

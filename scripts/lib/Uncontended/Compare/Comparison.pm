@@ -66,6 +66,7 @@ sub run_comparison ($options)
 
 	print "\n";
 	die $error if !$finished && !$results->is_open;
+	$results->save unless $finished;
 	write_reports($results);
 	die $error, 'The runs so far are saved; to go on, use --resume ',
 	  $results->dir, "\n"

@@ -10,12 +10,12 @@ use experimental 'signatures';
 
 use Exporter 'import';
 use Uncontended::Server::Beside;
-use Uncontended::Server::Pooler qw(pool_mode);
 use Uncontended::Server::Running;
 use Uncontended::Server::Script qw(lifts_read_only session_state);
 use Uncontended::Sys::Command   qw(fail);
 
-our @EXPORT_OK = qw(check_writes visit check_capacity give_settings);
+our @EXPORT_OK =
+  qw(check_writes check_set_up visit check_capacity give_settings);
 
 # The connection variables that the user set, before they are cleared.
 my %credentials =
@@ -23,8 +23,7 @@ my %credentials =
 
 sub scripts_of ($workload)
 {
-	return grep { defined $_->{script} } $workload->parts,
-	  @{ $workload->{beside} // [] };
+	return grep { defined $_->{script} } $workload->parts, $workload->beside;
 }
 
 sub check_writes ($side, $workload)
@@ -38,6 +37,36 @@ sub check_writes ($side, $workload)
 		$workload->parts)
 	  || grep { lifts_read_only($_->{script}) } scripts_of($workload);
 	return;
+}
+
+# The mode of a PgBouncer before the server: "session", "transaction", or
+# nothing if there is none.
+sub pool_mode ($server)
+{
+	# A pooler gives its backend the client's name with SET, if at all.
+	my $probe = $server->admin;
+
+	$probe->{env} = {
+		%{ $server->{env} },
+		PGOPTIONS => undef,
+		PROBE_PSQL => "$server->{prefix}/bin/psql",
+		PROBE_CONNINFO => $server->conninfo
+	};
+	return
+	  if $probe->sql(
+		"SELECT source FROM pg_settings WHERE name = 'application_name'") eq
+	  'client';
+
+	# In session mode we keep our backend, and a second client gets another.
+	my ($ours, @others) = split ' ', $probe->sql(<<'END');
+SELECT pg_backend_pid();
+\! timeout 5 "$PROBE_PSQL" -XAtw -c 'SELECT -pg_backend_pid()' -d "$PROBE_CONNINFO"
+SELECT pg_backend_pid();
+END
+
+	return (grep { $_ < 0 ? $_ == -$ours : $_ != $ours } @others)
+	  ? 'transaction'
+	  : 'session';
 }
 
 sub cannot_carry ($server, $what, $cure = 'Leave that out')
@@ -62,6 +91,16 @@ sub check_transaction_mode ($server, $workload)
 			  . ($part->{file} // $part->{name})
 			  . ":$command->{line}");
 	}
+	return;
+}
+
+sub check_set_up ($server, @settings)
+{
+	cannot_carry(
+		$server,
+		"the set-up's SET $settings[0]",
+		'Load the data directly'
+	) if @settings && ($server->{pool_mode} // '') eq 'transaction';
 	return;
 }
 
@@ -113,20 +152,12 @@ sub check_capacity ($server, $sessions, $driver, $scratch)
 	return;
 }
 
-sub give_pooled_settings ($server, $settings, $read_only, $workload)
+sub check_pooled_settings ($server, $settings, $read_only, $workload)
 {
-	if ($server->{pool_mode} eq 'session')
-	{
-		$server->{session_settings} = {
-			%$settings,
-			$read_only ? (default_transaction_read_only => 'on') : ()
-		};
-		return;
-	}
 	cannot_carry(
 		$server,
-		'session settings such as ' . (sort keys %$settings)[0],
-		'Set them with ALTER ROLE') if %$settings;
+		"session settings such as $_",
+		'Set them with ALTER ROLE') for sort keys %$settings;
 	cannot_carry(
 		$server,
 		'the setting that keeps your script from writing',
@@ -140,14 +171,15 @@ sub give_pooled_settings ($server, $settings, $read_only, $workload)
 # Someone else's server gets settings for our own sessions only.
 sub give_settings ($server, $settings, $read_only, $workload)
 {
-	return give_pooled_settings($server, $settings, $read_only, $workload)
-	  if $server->{pool_mode};
-
 	my %wanted = (
-		%$settings,
-		'pgbench_compare.options' => 'on',
-		$read_only ? (default_transaction_read_only => 'on') : ());
+		%$settings, $read_only ? (default_transaction_read_only => 'on') : ()
+	);
 
+	return check_pooled_settings($server, $settings, $read_only, $workload)
+	  if $server->{pool_mode} eq 'transaction';
+	return $server->{session_settings} = \%wanted if $server->{pool_mode};
+
+	$wanted{'pgbench_compare.options'} = 'on';
 	$server->{env}{PGOPTIONS} = join ' ',
 	  map { "-c $_=" . $wanted{$_} =~ s/([\\\s])/\\$1/gr } sort keys %wanted;
 

@@ -14,7 +14,8 @@ use Uncontended::Server::Config     qw(read_config);
 use Uncontended::Server::FlushDelay qw(flush_ms);
 use Uncontended::Sys::Command       qw(fail);
 use Uncontended::Sys::Cpu           qw(cpu_count);
-use Uncontended::Sys::Files   qw(decode_bytes read_if_there sha256_file);
+use Uncontended::Sys::Files
+  qw(decode_bytes read_file read_if_there sha256_file);
 use Uncontended::Sys::Run     qw(try_run);
 use Uncontended::Sys::Secrets qw(holds_secret);
 
@@ -41,15 +42,13 @@ sub file_system ($dir)
 # $folders has the { data_dir } and the { wal_dir }, if there are any.
 sub describe_machine ($folders)
 {
-	my ($cpu) =
-	  (read_if_there('/proc/cpuinfo') // '') =~ /^model name\s*: (.*)/m;
-	my ($kb) =
-	  (read_if_there('/proc/meminfo') // '') =~ /^MemTotal:\s*(\d+)/m;
+	my ($cpu) = read_file('/proc/cpuinfo') =~ /^model name\s*: (.*)/m;
+	my ($kb) = read_file('/proc/meminfo') =~ /^MemTotal:\s*(\d+)/m;
 
 	return {
 		cpu => $cpu // (uname)[4],
 		cpus => 0 + cpu_count(),
-		memory_gb => $kb && int($kb / 1024**2 + 0.5),
+		memory_gb => int($kb / 1024**2 + 0.5),
 		kernel => join(' ', (uname)[ 0, 2, 4 ]),
 		data_on => scalar file_system($folders->{data_dir}),
 		wal_on => scalar file_system($folders->{wal_dir}),
@@ -133,13 +132,14 @@ sub server_notes ($rig, $side, $cell)
 	  if $server->{pool_mode};
 	return @notes unless $server->is_ours;
 
-	my %overridden =
-	  $server->overridden(%{ $rig->settings_of($side, $cell->{settings}) });
+	my %overridden = $server->overridden(%{ $cell->{settings} },
+		%{ $rig->{plan}{$side}{settings} });
 	my %altered = map { @$_{qw(name value)} }
 	  read_config("$server->{data}/postgresql.auto.conf");
 
 	delete @altered{ keys %overridden };
-	return @notes, settings_note('set by ALTER SYSTEM', %altered),
+	return @notes,
+	  settings_note('set at its last start or by ALTER SYSTEM', %altered),
 	  settings_note('overridden, and so not in force', %overridden);
 }
 

@@ -9,15 +9,16 @@ use experimental 'signatures';
 
 use Exporter 'import';
 use File::Basename            qw(basename);
-use List::Util                qw(any);
+use List::Util                qw(any uniq);
 use Text::ParseWords          qw(parse_line);
 use Uncontended::Sys::Command qw(fail);
 use Uncontended::Sys::Files   qw(read_text);
-use Uncontended::Sys::Options qw(installation number path read_options);
+use Uncontended::Sys::Options
+  qw(installation last_of number one_of path read_options);
 use Uncontended::Sys::Secrets qw(holds_secret redact);
 
 our @EXPORT_OK =
-  qw(read_command_line side setting define script_part builtin_part beside_group);
+  qw(parse_options side setting settings workload_fields mix_parts);
 
 # pgbench's flags that have no meaning here, and what to do instead.
 my %instead = (
@@ -27,6 +28,14 @@ my %instead = (
 	'C|connect' => 'For new sessions in each run, use --sessions cold.',
 	'P|progress=s' => 'Leave it out; each round prints a dot.');
 
+# The numbers that a workload takes: the least of each, and whether it is whole.
+my %numbers = (
+	rate => [0.01],
+	'latency-limit' => [0.001],
+	'max-tries' => [ 0, 1 ],
+	jobs => [ 1, 1 ],
+	'flush-delay' => [0]);
+
 # A comma in these is part of the value.
 my $takes_a_list =
   qr/\A(?:datestyle|search_path|temp_tablespaces|createrole_self_grant
@@ -35,11 +44,11 @@ my $takes_a_list =
   |restrict_nonsystem_relation_kind|log_connections|log_destination|log_line_prefix
   |ssl_groups|plpgsql\.extra_\w+|pgaudit\.log)\z/xi;
 
-sub read_command_line (@args)
+sub parse_options (@args)
 {
 	my ($options, $stray) = read_options(
 		[
-			qw(base=s test=s vary=s client=s workload=s@ setup=s set=s@ set-base=s@
+			qw(base=s test=s vary=s client=s workload=s@ setup=s@ set=s@ set-base=s@
 			  set-test=s@ rounds=s sessions=s data-dir=s wal-dir=s allow-writes
 			  from=s config=s flush-delay=s beside=s@ out=s resume=s fail-below=s
 			  file|f=s@ builtin|b=s@ define|D=s@ clients|c=s protocol|M=s scale|s=s
@@ -67,7 +76,10 @@ sub read_command_line (@args)
 	  if delete $options->{'skip-some-updates'};
 
 	# In pgbench, --client is the number of clients.
-	$options->{clients} = delete $options->{client}
+	$options->{clients} = last_of(
+		'--clients',
+		$options->{clients} // (),
+		delete $options->{client})
 	  if ($options->{client} // '') =~ /\A[\d,]+\z/ && !-d $options->{client};
 	for my $name (qw(base test client dbname username set set-base set-test))
 	{
@@ -110,12 +122,29 @@ sub setting ($option, $text)
 	return [ lc $name, @values ];
 }
 
+# Of [name, value...] lists, the last for each name, in their order.
+sub last_for_each ($flag, @lists)
+{
+	my %given;
+
+	push @{ $given{ $_->[0] } }, $_ for @lists;
+	return
+	  map { last_of("$flag $_", @{ $given{$_} }) }
+	  uniq map { $_->[0] } @lists;
+}
+
+sub settings ($options, $option)
+{
+	return last_for_each("--$option",
+		map { setting($option, $_) } @{ $options->{$option} // [] });
+}
+
 sub define ($text)
 {
 	my @pair = $text =~ /\A([A-Za-z_\x80-\xFF][\w\x80-\xFF]*)=(.+)\z/as
 	  or fail("-D is \"$text\"", 'Write name=value.');
 
-	return @pair;
+	return \@pair;
 }
 
 # NAME@N as its two parts.  A file's own name can hold an "@".
@@ -127,16 +156,17 @@ sub counted ($option, $text, $least)
 	return ($name, number("$option ${name}\@N", $count, $least, 1));
 }
 
-sub script_part ($text)
+# FILE@N, with N as this field.
+sub counted_file ($option, $text, $field, $least)
 {
-	my ($name, $weight) = counted('file', $text, 0);
-	my $file = path('file', $name);
+	my ($name, $count) = counted($option, $text, $least);
+	my $file = path($option, $name);
 
 	return {
 		name => basename($name),
 		file => $file,
 		script => read_text($file),
-		weight => $weight
+		$field => $count
 	};
 }
 
@@ -153,17 +183,33 @@ sub builtin_part ($text)
 	return { name => $found[0], builtin => $found[0], weight => $weight };
 }
 
-sub beside_group ($text)
+sub mix_parts ($options)
 {
-	my ($name, $sessions) = counted('beside', $text, 1);
-	my $file = path('beside', $name);
+	return (map { counted_file('file', $_, weight => 0) }
+		  @{ $options->{file} // [] }),
+	  map { builtin_part($_) } @{ $options->{builtin} // [] };
+}
 
-	return {
-		name => basename($name),
-		file => $file,
-		script => read_text($file),
-		sessions => $sessions
-	};
+# The fields of every workload that the user's options replace.
+sub workload_fields ($options)
+{
+	my ($protocol, $defines, $beside, $setups) =
+	  @$options{qw(protocol define beside setup)};
+	my %fields =
+	  map { tr/-/_/r => number($_, $options->{$_}, @{ $numbers{$_} }) }
+	  grep { defined $options->{$_} } keys %numbers;
+
+	$fields{protocol} =
+	  one_of('protocol', $protocol, qw(simple extended prepared))
+	  if defined $protocol;
+	$fields{defines} =
+	  { map { @$_ } last_for_each('-D', map { define($_) } @$defines) }
+	  if $defines;
+	$fields{beside} =
+	  [ map { counted_file('beside', $_, sessions => 1) } @$beside ]
+	  if $beside;
+	$fields{setup_files} = [ map { path('setup', $_) } @$setups ] if $setups;
+	return %fields;
 }
 
 1;

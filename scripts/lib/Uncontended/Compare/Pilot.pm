@@ -1,7 +1,7 @@
 package Uncontended::Compare::Pilot;
 
-# Trial runs that show how long sessions take to get warm, and from them the
-# shape of a cell's rounds.
+# Trial runs that show how long sessions take to get warm and what they wait for,
+# and from them the shape of a cell's rounds.
 
 use v5.26;
 use strict;
@@ -9,13 +9,14 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util                  qw(first max min);
+use List::Util                  qw(first max min sum0);
+use Time::HiRes                 qw(sleep);
 use Uncontended::Compare::Room  qw(WAL_BUDGET);
-use Uncontended::Compare::Run   qw(latency_figures least_writing_share);
-use Uncontended::Compare::Waits qw(sample_waits);
+use Uncontended::Compare::Pairs qw(latency_percentiles);
 use Uncontended::Server::Load;
+use Uncontended::Sys::Child;
 
-our @EXPORT_OK = qw(pilot shape);
+our @EXPORT_OK = qw(pilot sample_waits shape least_writing_share);
 
 # A prepared statement gets its lasting plan on its sixth execution.
 my $warm_after = 7;
@@ -24,6 +25,37 @@ my $shortest_turn = 0.1;
 
 # Enough logged transactions that sampling adds little to the interval.
 my $samples = 60_000;
+
+# Running sessions count as "CPU", so that the shares have a denominator.
+# NOTIFY's lock is on an object numbered 0.
+my $sampler = <<'END';
+SELECT 'sample ' || coalesce(wait_event_type || ':' || wait_event, 'CPU')
+  || CASE WHEN wait_event IS DISTINCT FROM 'object' THEN ''
+          WHEN pid IN (SELECT pid FROM pg_locks WHERE NOT granted AND objid <> 0)
+          THEN ' (not NOTIFY)' ELSE '' END
+FROM pg_stat_activity
+WHERE state = 'active' AND pid <> pg_backend_pid()
+  AND application_name <> 'psql' AND backend_type = 'client backend'
+  AND wait_event IS DISTINCT FROM 'ClientRead'
+UNION ALL SELECT 'looked'
+\watch 0.01
+END
+
+# What sessions wait for during some work: { event => share of the samples }.
+sub sample_waits ($server, $work)
+{
+	my $admin = $server->admin;
+	my $psql = Uncontended::Sys::Child->new($admin->psql_command({}),
+		$admin->client_env, input => $sampler);
+	my %count;
+
+	sleep 0.005 while $psql->is_running && $psql->output !~ /^looked$/m;
+	$work->();
+
+	$count{$_}++ for $psql->output =~ /^sample (.+)\n/mg;
+	my $total = sum0(values %count);
+	return { map { $_ => $count{$_} / $total } keys %count };
+}
 
 sub trial ($rig, $side, $clients, $seconds)
 {
@@ -35,14 +67,13 @@ sub trial ($rig, $side, $clients, $seconds)
 	$load->work($seconds / 2);
 	my $waits = sample_waits($server, sub () { $load->work($seconds / 2) });
 	my $log = $load->finish->{log};
-	my $after = $rig->after_run($side, $before);
 
 	return {
+		%{ $rig->after_run($side, $before) },
 		log => $log,
 		ready => $load->{ready},
 		seconds => $seconds,
-		waits => $waits,
-		map { $_ => $after->{$_} - $before->{$_} } qw(wal_bytes xids)
+		waits => $waits
 	};
 }
 
@@ -77,8 +108,26 @@ sub warm_up_fraction ($trial, $needed)
 	return (first { $is_warm->($_) } map { $_ / 8 } 1 .. 5) // 0.75;
 }
 
-# Returns a side's { warm_up_s, tps, p50_ms, p99_ms, wal_per_s, writing_share,
-# waits }.
+# The WAL that a side writes in a second at its fastest.  The trial's mean would
+# be too low, since a side that uses up its recycled segments slows down.
+sub peak_wal_rate ($trial)
+{
+	my @times = map { $trial->{ready} + $_ / 8 * $trial->{seconds} } 0 .. 8;
+	my @rates = map {
+		$trial->{log}->rate({ from => $times[ $_ - 1 ], to => $times[$_] })
+	} 1 .. 8;
+
+	return max(@rates) * $trial->{wal_bytes} / max(1, $trial->{log}->count);
+}
+
+# The share of transactions that write is surely no lower than this.
+sub least_writing_share ($xids, $transactions)
+{
+	return max(0, $xids - 3 * sqrt max(0, $xids)) / max(1, $transactions);
+}
+
+# Returns a side's { connecting_s, warm_up_s, tps, p50_ms, p99_ms, wal_per_s,
+# writing_share, waits }.
 sub pilot ($rig, $side, $clients, $time)
 {
 	my $first = min(1, max(0.3, $time));
@@ -99,12 +148,13 @@ sub pilot ($rig, $side, $clients, $time)
 	my %warm = (from => $trial->{ready} + $warm_up, to => 'Inf');
 
 	return {
+		connecting_s => max(0, ($log->began // 0) - $trial->{ready}),
 		warm_up_s => $warm_up,
 		tps => max($log->count($warm{from}), 1) / ($seconds - $warm_up),
 		p50_ms => 0,
 		p99_ms => 0,
-		latency_figures($rig->{workload}, 0, $log->by_script(\%warm)),
-		wal_per_s => $trial->{wal_bytes} / $seconds,
+		latency_percentiles($log->by_script(\%warm)),
+		wal_per_s => peak_wal_rate($trial),
 		writing_share => least_writing_share($trial->{xids}, $log->count),
 		waits => $trial->{waits},
 	};
@@ -115,10 +165,8 @@ sub pilot ($rig, $side, $clients, $time)
 # { lead_in_s } of a turn, and the { share } of transactions to log.
 sub shape ($base, $test, $time, $may_take_turns)
 {
-	my ($most, $least) = map {
-		my $pick = $_;
-		sub ($key) { $pick->($base->{$key}, $test->{$key}) }
-	} \&max, \&min;
+	my $most = sub ($key) { max($base->{$key}, $test->{$key}) };
+	my $least = sub ($key) { min($base->{$key}, $test->{$key}) };
 	my $wal_rate = $most->('wal_per_s');
 
 	# Sides that are alike get the same warm-up, lest it make the difference.
@@ -143,7 +191,6 @@ sub shape ($base, $test, $time, $may_take_turns)
 			1,
 			$samples / $seconds / $least->('tps'),
 			10 * $samples / $seconds / $most->('tps')),
-		expected => int $seconds * $base->{tps},
 		wal_bytes => int $wal_rate * $seconds,
 		writing_share => $least->('writing_share'),
 	};

@@ -8,26 +8,26 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util                    qw(any uniq);
-use Uncontended::Compare::BuiltIn qw(default_workloads);
+use List::Util qw(any uniq);
 use Uncontended::Compare::Options
-  qw(beside_group builtin_part define read_command_line script_part setting side);
-use Uncontended::Compare::Workload qw(setup_from);
-use Uncontended::Server::Config    qw(read_config);
-use Uncontended::Server::Origin    qw(check_origin);
-use Uncontended::Sys::Command      qw(fail);
-use Uncontended::Sys::Options      qw(installation number one_of path);
+  qw(mix_parts parse_options setting settings side workload_fields);
+use Uncontended::Compare::Workload;
+use Uncontended::Server::Config qw(read_config);
+use Uncontended::Server::Origin qw(check_origin origin_config);
+use Uncontended::Sys::Command   qw(fail);
+use Uncontended::Sys::Options   qw(installation number one_of path);
 
-our @EXPORT_OK = qw(parse_options make_plan has_one_server);
+our @EXPORT_OK = qw(parse_options make_plan server_sides);
 
-sub parse_options (@args)
+my @default_workloads =
+  qw(orm queue notify listeners hot-row insert wal-1m select-only tpcb-like);
+
+# The sides that have a server of their own.
+sub server_sides ($plan)
 {
-	return read_command_line(@args);
-}
-
-sub has_one_server ($plan)
-{
-	return $plan->{vary} eq 'pgbench' || $plan->{vary} eq 'sysbench';
+	return $plan->{vary} =~ /\A(?:pgbench|sysbench)\z/
+	  ? 'base'
+	  : qw(base test);
 }
 
 sub running_sides ($plan)
@@ -40,48 +40,15 @@ sub is_default ($options)
 	return !any { $options->{$_} } qw(workload file builtin);
 }
 
-# Every combination of the values, as hashes.
+# Every combination of these [name, value...] lists, as hashes.
 sub combinations (@settings)
 {
-	my @all = ({});
+	my ($name, @values) = @{ pop @settings // return {} };
 
-	for my $setting (@settings)
-	{
-		my ($name, @values) = @$setting;
-		my @longer;
-
-		for my $so_far (@all)
-		{
-			push @longer, map { +{ %$so_far, $name => $_ } } uniq @values;
-		}
-		@all = @longer;
-	}
-	return @all;
-}
-
-# The fields of every workload that the user's options replace.
-sub chosen_fields ($options)
-{
-	my %read = (
-		protocol => sub ($text) {
-			one_of('protocol', $text, qw(simple extended prepared));
-		},
-		rate => sub ($text) { number('rate', $text, 0.01) },
-		'latency-limit' =>
-		  sub ($text) { number('latency-limit', $text, 0.001) },
-		'max-tries' => sub ($text) { number('max-tries', $text, 0, 1) },
-		jobs => sub ($text) { number('jobs', $text, 1, 1) },
-		'flush-delay' => sub ($text) { number('flush-delay', $text, 0) });
-	my %fields = map { tr/-/_/r => $read{$_}->($options->{$_}) }
-	  grep { defined $options->{$_} } keys %read;
-
-	$fields{defines} = { map { define($_) } @{ $options->{define} } }
-	  if $options->{define};
-	$fields{beside} = [ map { beside_group($_) } @{ $options->{beside} } ]
-	  if $options->{beside};
-	$fields{setup_file} = setup_from(path('setup', $options->{setup}))->{file}
-	  if defined $options->{setup};
-	return %fields;
+	return map {
+		my $others = $_;
+		map { +{ %$others, $name => $_ } } uniq @values
+	} combinations(@settings);
 }
 
 sub workloads ($options, $plan)
@@ -90,14 +57,12 @@ sub workloads ($options, $plan)
 	my @names =
 		!is_default($options) ? uniq @{ $options->{workload} // [] }
 	  : $for_sysbench         ? 'select-only-prepared'
-	  :                         default_workloads();
-	my @parts = (
-		(map { script_part($_) } @{ $options->{file} // [] }),
-		map { builtin_part($_) } @{ $options->{builtin} // [] });
+	  :                         @default_workloads;
+	my @parts = mix_parts($options);
 	my @workloads = (
 		(map { Uncontended::Compare::Workload->find($_) } @names),
 		@parts ? Uncontended::Compare::Workload->mix(@parts) : ());
-	my (%chosen, %seen) = chosen_fields($options);
+	my (%chosen, %seen) = workload_fields($options);
 
 	for my $workload (@workloads)
 	{
@@ -112,7 +77,8 @@ sub workloads ($options, $plan)
 			|| $chosen{latency_limit});
 
 		# Both sides must be alike, and only our own clusters can have these.
-		delete @$workload{qw(settings flush_delay)} if running_sides($plan);
+		delete @$workload{qw(settings selection_sweep flush_delay)}
+		  if running_sides($plan);
 		@$workload{ keys %chosen } = values %chosen;
 		$workload->read_files->check;
 	}
@@ -121,9 +87,10 @@ sub workloads ($options, $plan)
 
 sub cells ($options, $plan)
 {
-	my @sweeps = map { setting('set', $_) } @{ $options->{set} // [] };
+	my @sweeps = settings($options, 'set');
 	my @clients = uniq map { number('clients', $_, 1, 1) } split /\s*,\s*/,
 	  $options->{clients} // '';
+	my %is_swept = map { $_->[0] => 1 } @sweeps;
 	my @cells;
 
 	for my $workload (@{ $plan->{workloads} })
@@ -131,14 +98,10 @@ sub cells ($options, $plan)
 		my %usual = %{ $workload->{settings} // {} };
 		my @usual = map { [ $_, $usual{$_} ] } sort keys %usual;
 
-		push @usual, [qw(wal_buffers 128kB 16MB)]
-		  if is_default($options)
-		  && !running_sides($plan)
-		  && $workload->{name} =~ /\Awal-/;
-		my %swept = map { $_->[0] => $_ } @usual, @sweeps;
-
+		push @usual, setting('set', $workload->{selection_sweep})
+		  if $workload->{selection_sweep} && is_default($options);
 		for my $settings (
-			combinations(@swept{ uniq map { $_->[0] } @usual, @sweeps }))
+			combinations((grep { !$is_swept{ $_->[0] } } @usual), @sweeps))
 		{
 			push @cells, map {
 				+{
@@ -155,6 +118,8 @@ sub cells ($options, $plan)
 
 sub add_sides ($plan, $options)
 {
+	my @servers = server_sides($plan);
+
 	$plan->{base} = side('base', $options->{base});
 	$plan->{test} =
 	  $plan->{vary} eq 'sysbench'
@@ -167,12 +132,11 @@ sub add_sides ($plan, $options)
 
 	for my $side (qw(base test))
 	{
-		$plan->{$side}{settings} = { map { @{ setting("set-$side", $_) } }
-			  @{ $options->{"set-$side"} // [] } };
+		$plan->{$side}{settings} =
+		  { map { @$_ } settings($options, "set-$side") };
 		fail(
 			"--set-$side needs two servers, and --vary $plan->{vary} has one",
-			'Use --set.'
-		) if %{ $plan->{$side}{settings} } && has_one_server($plan);
+			'Use --set.') if %{ $plan->{$side}{settings} } && @servers == 1;
 	}
 	for my $side (running_sides($plan))
 	{
@@ -216,9 +180,10 @@ sub make_plan ($options)
 		  unless length $options->{$name};
 		$plan{$name} = $options->{$name};
 	}
-	read_config($plan{config}) if $plan{config};
 	check_origin($plan{from}, $plan{$_}{prefix})
 	  for $plan{from} ? qw(base test) : ();
+	$plan{config} //= origin_config($plan{from}) if $plan{from};
+	read_config($plan{config}) if $plan{config};
 
 	$plan{workloads} = workloads($options, \%plan);
 	return (\%plan, cells($options, \%plan));

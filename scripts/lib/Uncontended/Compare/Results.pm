@@ -15,7 +15,7 @@ use JSON::PP;
 use List::Util                    qw(first max sum0);
 use POSIX                         qw(strftime);
 use Storable                      qw(dclone);
-use Uncontended::Compare::Schema  qw(fault_in_entry fault_in_results);
+use Uncontended::Compare::Damage  qw(check_results check_runs);
 use Uncontended::Compare::Summary qw(summarize);
 use Uncontended::Compare::Workload;
 use Uncontended::Sys::Command qw(fail uninterrupted);
@@ -89,7 +89,7 @@ sub load ($class, $dir)
 		"$file has format $data->{format}, and this version reads up to $format",
 		'Use the version that wrote it, or a later one.'
 	) if $data->{format} > $format;
-	damaged($file, $_) for fault_in_results($data) // ();
+	eval { check_results($data); 1 } or damaged($file, $@);
 
 	my $self = bless { dir => $dir, data => $data }, $class;
 
@@ -98,6 +98,9 @@ sub load ($class, $dir)
 	$data->{plan}{sessions} //= 'cold';
 	$_ = Uncontended::Compare::Workload->new(%$_)
 	  for @{ $data->{plan}{workloads} };
+	damaged($file, "cells[$_].workload is not in plan.workloads")
+	  for grep { !$self->workload($data->{cells}[$_]) }
+	  keys @{ $data->{cells} };
 	pop @$_ for grep { @$_ % 2 } map { $_->{runs} } $self->cells;
 	$self->read_journal;
 	$_->{summary} //= summarize(@{ $_->{runs} })
@@ -141,9 +144,11 @@ sub read_journal ($self)
 	{
 		my $entry = parse($file, $line);
 
-		damaged($file, $_) for fault_in_entry($entry) // ();
-		my $cell = $self->{data}{cells}[ $entry->{cell} ]
-		  // damaged($file, 'entry.cell is not in results.json');
+		eval { check_runs('entry.', $entry); 1 } or damaged($file, $@);
+		my $cell =
+		  ($entry->{cell} // '') =~ /\A\d+\z/
+		  && $self->{data}{cells}[ $entry->{cell} ]
+		  or damaged($file, 'entry.cell is not in results.json');
 		my @runs = @{ $entry->{runs} };
 
 		next if @runs != 2 || $runs[0]{round} != @{ $cell->{runs} } / 2 + 1;
@@ -156,6 +161,12 @@ sub read_journal ($self)
 sub dir ($self)
 {
 	return $self->{dir};
+}
+
+# All that results.json holds.
+sub data ($self)
+{
+	return $self->{data};
 }
 
 sub plan ($self)
@@ -238,13 +249,6 @@ sub save ($self)
 		});
 	$self->{until_save} =
 	  max(1, sum0(map { scalar @{ $_->{runs} } } $self->cells) / 2);
-	return;
-}
-
-# What a cell was measured under, which is saved with its next round.
-sub describe ($self, $cell, $facts)
-{
-	%$cell = (%$cell, %$facts);
 	return;
 }
 

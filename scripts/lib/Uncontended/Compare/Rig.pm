@@ -8,14 +8,15 @@ use warnings;
 use experimental 'signatures';
 
 use File::Basename qw(dirname);
-use List::Util     qw(all max sum0 uniq);
+use List::Util     qw(all max min sum0 uniq);
 use Time::HiRes    qw(sleep);
 use Uncontended::Compare::Data;
 use Uncontended::Compare::Guest
   qw(check_capacity check_writes give_settings visit);
 use Uncontended::Compare::Pairs qw(in_turn);
-use Uncontended::Compare::Plan  qw(has_one_server);
-use Uncontended::Compare::Room  qw(WAL_POOL check_open_files choose_folders);
+use Uncontended::Compare::Plan  qw(server_sides);
+use Uncontended::Compare::Room
+  qw(WAL_POOL WAL_POOL_LIMIT check_open_files choose_folders);
 use Uncontended::Compare::SetUp;
 use Uncontended::Server::Beside;
 use Uncontended::Server::Cluster;
@@ -32,11 +33,6 @@ my @defaults = (
 	max_wal_size => '8GB',
 	checkpoint_timeout => '1h',
 	autovacuum => 'off');
-
-sub server_sides ($plan)
-{
-	return has_one_server($plan) ? 'base' : qw(base test);
-}
 
 # What can be known to fail before anything is started.  Returns the folders
 # for the data and the WAL, if a side is ours.
@@ -82,6 +78,11 @@ sub server ($self, $side)
 sub servers ($self)
 {
 	return uniq map { $self->server($_) } qw(base test);
+}
+
+sub is_cold ($self)
+{
+	return $self->{plan}{sessions} eq 'cold';
 }
 
 sub driver ($self, $side)
@@ -149,16 +150,6 @@ sub open_server ($self, $side)
 	return $cluster;
 }
 
-sub may_write ($self, $server)
-{
-	return $server->is_ours || $self->{plan}{allow_writes};
-}
-
-sub settings_of ($self, $side, $settings)
-{
-	return { %$settings, %{ $self->{plan}{$side}{settings} } };
-}
-
 # Bring both servers to these settings.
 sub configure ($self, $settings)
 {
@@ -166,22 +157,22 @@ sub configure ($self, $settings)
 
 	for my $side (reverse server_sides($self->{plan}))
 	{
-		my ($server, $wanted) =
-		  ($self->server($side), $self->settings_of($side, $settings));
+		my $server = $self->server($side);
+		my $wanted = { %$settings, %{ $self->{plan}{$side}{settings} } };
 
 		if (!$server->is_ours)
 		{
-			give_settings($server, $wanted, !$self->may_write($server),
+			give_settings($server, $wanted, !$self->{plan}{allow_writes},
 				$workload);
 			next;
 		}
-		my ($theirs) = reverse map { $_->{value} =~ /\A(\d+)\z/ }
-		  grep { $_->{name} eq 'max_connections' }
-		  @{ $server->{users_settings} // [] };
+		my %theirs =
+		  map { @$_{qw(name value)} } @{ $server->{users_settings} };
+		my ($allowed) = ($theirs{max_connections} // '') =~ /\A(\d+)\z/;
 		my $needed = $self->{sessions} + 20;
 
 		$server->start(
-			$needed > ($theirs // 100) ? (max_connections => $needed) : (),
+			$needed > ($allowed // 100) ? (max_connections => $needed) : (),
 			%$wanted{ sort keys %$wanted },
 			$workload->{flush_delay} ? (wal_sync_method => 'fdatasync') : ());
 	}
@@ -192,11 +183,12 @@ sub configure ($self, $settings)
 sub check_scales ($self)
 {
 	my $plan = $self->{plan};
-	my ($base, $test) = map {
-		my ($ok, $count) = $self->server($_)
-		  ->admin->try_sql('SELECT count(*) FROM pgbench_branches');
-		$ok ? 0 + $count : 'none'
-	} qw(base test);
+	my $sql = 'SELECT count(*) FROM pgbench_branches';
+	my ($base, $test) =
+	  map {
+		($self->server($_)->admin->try_sql($sql))[1] =~ s/\n//r
+		  || 'none'
+	  } qw(base test);
 
 	fail(
 		"pgbench's tables have scale $base on the base side and $test on the test side",
@@ -211,13 +203,13 @@ sub check_scales ($self)
 sub set_up ($self)
 {
 	my ($workload, $setup) = @$self{qw(workload setup)};
-	my @writable = grep { $self->may_write($_) } $self->servers;
+	my @writable =
+	  grep { $_->is_ours || $self->{plan}{allow_writes} } $self->servers;
 
-	$setup->load($_, $self->driver('base')) for @writable;
-	$self->driver('test')->create_tables($_, $workload)
+	$setup->load_all($self->driver('base'), @writable);
+	$self->driver('test')->create_tables($_)
 	  for $self->{plan}{vary} eq 'sysbench' ? @writable : ();
 	$self->check_scales if $workload->{tables};
-	$setup->share_statistics($self->servers);
 	$self->{states}{ $_->{name} } = Uncontended::Compare::Data->new(
 		$_, $workload,
 		scale => $self->driver('base')->{scale},
@@ -251,8 +243,9 @@ sub warm_buffers ($self)
 	return $self->{can_renew} = @warm == $self->servers && all { $_ } @warm;
 }
 
-# A server keeps its luck with memory for as long as it runs.  Start both anew,
-# if their buffers can be filled again.
+# A server keeps its luck with memory for as long as it runs, so rounds that
+# shared servers would agree too well, and the interval would be too narrow.
+# Start both anew, if their buffers can be filled again.
 sub renew ($self, $number)
 {
 	return unless $self->{can_renew};
@@ -263,22 +256,26 @@ sub renew ($self, $number)
 	return;
 }
 
-# Give our clusters their recycled segments.  False if none lacked them.
-sub fill_wal_pools ($self)
+# Give our clusters recycled segments for this much WAL.  False if none lacked
+# them.
+sub fill_wal_pools ($self, $bytes = 0)
 {
-	my @lacking = map { $_->admin }
-	  grep { $_->is_ours && !$_->{has_pool}++ } $self->servers;
+	my $pool = min(WAL_POOL_LIMIT, max(WAL_POOL, $bytes));
+	my @ours = map { $_->admin } grep { $_->is_ours } $self->servers;
+
+	return 0 if !@ours || $pool <= ($self->{wal_pool} // 0);
+	$self->{wal_pool} = $pool;
 
 	# Segments take turns.  The memory that a machine hands out first can be
 	# slower than the rest, and must not all go to one side.
-	for my $turn (1 .. WAL_POOL / (16 * 1024**2))
+	for my $turn (1 .. $pool / (16 * 1024**2))
 	{
 		$_->sql(
 			q{SELECT pg_logical_emit_message(true, '', ''), pg_switch_wal()})
-		  for in_turn($turn, @lacking);
+		  for in_turn($turn, @ours);
 	}
-	$_->sql('CHECKPOINT') for @lacking;
-	return scalar @lacking;
+	$_->sql('CHECKPOINT') for @ours;
+	return 1;
 }
 
 # Make a side ready for a run.  Returns the server's counters.
@@ -292,14 +289,14 @@ sub before_run ($self, $side)
 				$server, $workload, $_, $self->{scratch}) // fail(
 				"not every session of $_->{name} got to the end of it",
 				'Check that they do not wait for each other, or sleep.')
-		} @{ $workload->{beside} // [] }
+		} $workload->beside
 	];
 	$server->admin->sql($workload->{before}) if $workload->{before};
 	return $server->counters;
 }
 
-# Close what was open beside a run and put the data back.  Returns the server's
-# counters from the end of the run.
+# Close what was open beside a run and put the data back.  Returns the
+# { wal_bytes, xids } that it used, and the time { at } which it was over.
 sub after_run ($self, $side, $before)
 {
 	my $server = $self->server($side);
@@ -307,11 +304,9 @@ sub after_run ($self, $side, $before)
 	my %used = map { $_ => $after->{$_} - $before->{$_} } qw(wal_bytes xids);
 
 	delete $self->{beside}{$side};
-	$self->data($side)
-	  ->put_back(\%used,
-		!$server->is_ours || $self->{plan}{sessions} eq 'cold')
+	$self->data($side)->put_back(\%used, !$server->is_ours || $self->is_cold)
 	  if $self->data($side);
-	return $after;
+	return { %used, at => $after->{at} };
 }
 
 # Servers first: their WAL and sockets must outlive them.

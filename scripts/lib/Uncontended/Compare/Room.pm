@@ -9,23 +9,25 @@ use experimental 'signatures';
 
 use Exporter 'import';
 use List::Util                  qw(max min sum0);
-use Uncontended::Server::Origin qw(origin_bytes);
+use Uncontended::Server::Origin qw(origin_files);
 use Uncontended::Sys::Command   qw(fail);
 use Uncontended::Sys::Run       qw(run);
 use Uncontended::Sys::Scratch;
 
 our @EXPORT_OK =
-  qw(WAL_BUDGET WAL_POOL COPY_LIMIT check_open_files choose_folders);
+  qw(WAL_BUDGET WAL_POOL WAL_POOL_LIMIT COPY_LIMIT check_open_files choose_folders);
 
 my $MB = 1024 * 1024;
 
 ## no critic (ProhibitConstantPragma)
 
-# The most WAL that one run may write.  Our clusters keep a little more than
-# this in recycled segments, because a new segment is several times slower to
-# fill, and the faster side of a timed run would meet more of them.
+# The WAL that one run should write at most.  Our clusters keep a little more
+# than this in recycled segments, because a new segment is several times slower
+# to fill, and the faster side of a timed run would meet more of them.  Where
+# even the shortest run writes more, they keep more, up to a limit.
 use constant WAL_BUDGET => 1024 * 1024**2;
 use constant WAL_POOL => 1200 * 1024**2;
+use constant WAL_POOL_LIMIT => 3 * WAL_POOL;
 
 # The largest database that is copied, or read into the buffers, between runs.
 use constant COPY_LIMIT => 1024 * 1024**2;
@@ -42,18 +44,22 @@ sub check_open_files ($sessions)
 	return;
 }
 
+sub size_of (@paths)
+{
+	return @paths
+	  && 1024 * sum0(run([ qw(du -skL --), @paths ]) =~ /^(\d+)\t/mg);
+}
+
 # The bytes of data and of WAL that one cluster may come to hold.  Loading
 # writes as much WAL as data, and only max_wal_size makes the server recycle it.
 sub needs ($plan, $workload)
 {
-	my ($copied, $copied_wal) =
-	  $plan->{from} ? origin_bytes($plan->{from}) : (0, 0);
+	my $from = $plan->{from};
 	my @dumps =
 	  grep { defined && -e } map { $_->{file} } @{ $workload->{setups} };
-	my $loaded = $plan->{scale} * 20 * $MB + (
-		@dumps
-		? 2048 * sum0(run([ qw(du -skL), @dumps ]) =~ /^(\d+)\t/mg)
-		: 0);
+	my $copied = size_of($from ? origin_files($from) : ());
+	my $copied_wal = size_of($from ? "$from/pg_wal/" : ());
+	my $loaded = $plan->{scale} * 20 * $MB + 2 * size_of(@dumps);
 	my $data = $copied + $loaded + 200 * $MB;
 	my $wal = min($loaded, 8192 * $MB);
 

@@ -7,13 +7,25 @@ use strict;
 use warnings;
 use experimental 'signatures';
 
-use List::Util                    qw(all any uniq);
-use Uncontended::Server::Dump     qw(plain_sql survey);
-use Uncontended::Server::Portable qw(portable);
-use Uncontended::Sys::Command     qw(fail);
-use Uncontended::Sys::Files       qw(read_text);
-use Uncontended::Sys::Run         qw(run);
-use Uncontended::Sys::Secrets     qw(redact);
+use List::Util                  qw(all any uniq);
+use Uncontended::Compare::Guest qw(check_set_up);
+use Uncontended::Server::Config qw(has_locale);
+use Uncontended::Server::Dump
+  qw(harmless_errors plain_sql survey with_c_locale);
+use Uncontended::Sys::Command qw(fail);
+use Uncontended::Sys::Files   qw(read_text);
+use Uncontended::Sys::Secrets qw(redact);
+
+my %list = (
+	role => 'SELECT rolname FROM pg_roles',
+	database => 'SELECT datname FROM pg_database',
+	tablespace => 'SELECT spcname FROM pg_tablespace');
+my %make = (
+	role => 'CREATE ROLE :"name" LOGIN',
+	database => 'CREATE DATABASE :"name"',
+	tablespace =>
+	  q{SET allow_in_place_tablespaces = on; CREATE TABLESPACE :"name" LOCATION ''}
+);
 
 # A user's file runs where it is, so that it finds what it includes.  If it has
 # changed since this workload was read, the saved text stands for it.
@@ -58,26 +70,28 @@ sub names ($self, $kind)
 	return @{ $self->{names}{$kind} };
 }
 
-# pg_dumpall's output makes the role "postgres" itself.
+# pg_dumpall's output grants roles in the name of the superuser that initdb
+# made, and may take privileges away from the role "postgres".
 sub superuser ($self)
 {
-	return (any { $_ eq 'postgres' } $self->names('made_roles'))
-	  ? 'pgbench_compare'
-	  : 'postgres';
+	return ($self->names('role_grantors'))[0] // (
+		(any { $_ eq 'postgres' } $self->names('made_roles'))
+		? 'pgbench_compare'
+		: 'postgres');
 }
 
-sub lacking ($server, $catalog, $column, @names)
+# Make those that the cluster lacks, and return their names.
+sub provide ($cluster, $kind, @names)
 {
-	my %has = map { $_ => 1 } split /\n/,
-	  $server->admin('template1')->sql("SELECT $column FROM $catalog");
+	my $admin = $cluster->admin('template1');
+	my %has =
+	  map { $_ => 1 } @names
+	  ? split /\n/, $admin->sql($list{$kind})
+	  : ();
+	my @lacking = grep { !$has{$_} } @names;
 
-	return grep { !$has{$_} } uniq @names;
-}
-
-sub for_each ($server, $sql, @names)
-{
-	$server->admin('template1')->sql($sql, name => $_) for @names;
-	return @names;
+	$admin->sql($make{$kind}, name => $_) for @lacking;
+	return @lacking;
 }
 
 sub note ($self, $what, @names)
@@ -90,37 +104,22 @@ sub note ($self, $what, @names)
 # is not there yet.
 sub clear_the_way ($self, $cluster)
 {
-	my @made = $self->names('made_databases');
-	my %dropped = map { $_ => 1 } $self->names('dropped_databases');
-	my %missing = map { $_ => 1 }
-	  lacking($cluster, 'pg_database', 'datname', @made, keys %dropped);
+	my %stays = map { $_ => 1 } qw(template0 template1),
+	  $self->names('dropped_databases');
 
 	fail(
 		"the set-up makes the tablespace $_ outside the scratch clusters",
 		'Take that out; pg_dumpall does so with --no-tablespaces.'
 	) for $self->names('outside_tablespaces');
-	$self->note(
-		'roles made for the set-up',
-		for_each(
-			$cluster,
-			'CREATE ROLE :"name" LOGIN',
-			lacking($cluster, 'pg_roles', 'rolname', $self->names('roles'))));
+	$self->note('roles made for the set-up',
+		provide($cluster, role => $self->names('roles')));
 	$self->note(
 		'tablespaces made for the set-up, inside the clusters',
-		for_each(
-			$cluster,
-			q{SET allow_in_place_tablespaces = on; CREATE TABLESPACE :"name" LOCATION ''},
-			lacking(
-				$cluster, 'pg_tablespace',
-				'spcname', $self->names('tablespaces'))));
-	for_each(
-		$cluster,
-		'CREATE DATABASE :"name"',
-		grep { $missing{$_} } sort keys %dropped);
-	for_each(
-		$cluster,
-		'DROP DATABASE :"name"',
-		grep { !$missing{$_} && !$dropped{$_} && !/\Atemplate[01]\z/ } @made);
+		provide($cluster, tablespace => $self->names('tablespaces')));
+	provide($cluster, database => $self->names('dropped_databases'));
+	$cluster->admin('template1')
+	  ->sql('DROP DATABASE IF EXISTS :"name"', name => $_)
+	  for grep { !$stays{$_} } $self->names('made_databases');
 	return;
 }
 
@@ -158,27 +157,20 @@ sub first_database ($self, $cluster)
 	  if defined $wanted              ? $remade{$wanted} : %remade;
 	return $from ? main_database($cluster) : 'postgres'
 	  unless defined $wanted;
-	for my $name (lacking($cluster, 'pg_database', 'datname', $wanted))
-	{
-		fail(
-			"$from has no database \"$name\"",
-			'Name one of its own with -d.') if $from;
-		for_each($cluster, 'CREATE DATABASE :"name"', $name);
-	}
+	fail("$from has no database \"$wanted\"", 'Name one of its own with -d.')
+	  if provide($cluster, database => $wanted) && $from;
 	return $wanted;
 }
 
-sub make_tables ($self, $server, $driver)
+# pgbench's tables, if they are needed.  With $keep, those that are there stay.
+sub make_tables ($self, $server, $driver, $keep)
 {
-	my $workload = $self->{workload};
-
 	return
-	  if $self->names('made_pgbench_tables')
-	  || !$workload->{tables} && !$self->names('pgbench_tables');
-	return
-	  if $self->{plan}{from}
+		 if $self->names('made_pgbench_tables')
+	  || !$self->{workload}{tables} && !$self->names('pgbench_tables')
+	  || $keep
 	  && $server->admin->sql("SELECT to_regclass('pgbench_accounts')");
-	$driver->create_tables($server, { tables => 1 });
+	$driver->create_tables($server);
 	$server->admin->sql(
 		'GRANT ALL ON pgbench_accounts, pgbench_branches, pgbench_tellers, pgbench_history TO PUBLIC'
 	) if $server->is_ours && defined $self->{plan}{username};
@@ -188,39 +180,50 @@ sub make_tables ($self, $server, $driver)
 # A script as a cluster of ours can run it.
 sub for_cluster ($self, $script)
 {
-	my ($file, @lacked) = @{ $script->{portable} //=
-		  [ portable($script->{file}, $self->{scratch}) ] };
+	my $file = $script->{file};
+	my $harmless = harmless_errors($file) // return $script;
+	my @lacked = grep { !has_locale($_) } $self->names('locales');
 
-	$self->note('locales that this machine lacks, replaced by C',
-		uniq @lacked);
-	return { name => $script->{name}, file => $file };
+	$self->note('locales that this machine lacks, replaced by C', @lacked);
+	return {
+		%$script,
+		harmless => $harmless,
+		@lacked
+		? (file => with_c_locale($file, $self->{scratch}, @lacked))
+		: ()
+	};
 }
 
-sub run_scripts ($self, $server, $driver, @scripts)
+# A database whose collation library has changed cannot be copied until its
+# version is brought up to date.  Its indexes stay as they are.
+sub refresh_collations ($self, $cluster)
 {
-	my %variables =
-	  (scale => $driver->{scale}, %{ $self->{workload}{defines} // {} });
+	my $admin = $cluster->admin('template1');
+	my $refresh = <<'END';
+UPDATE pg_database SET datcollversion = pg_database_collation_actual_version(oid)
+WHERE datname = :'name' AND datcollversion <> pg_database_collation_actual_version(oid)
+RETURNING datname
+END
 
-	$self->make_tables($server, $driver);
-	$server->{database} = $server->admin->run_script($_, %variables)
-	  for @scripts;
-	return;
+	# That fails before version 15, and where a locale is missing.
+	return $self->note(
+		'databases made with another version of the collation library, whose text indexes may be out of order',
+		grep { length +($admin->try_sql($refresh, name => $_))[1] }
+		  split /\n/,
+		$admin->sql('SELECT datname FROM pg_database ORDER BY 1'));
 }
 
 sub add_user ($self, $cluster)
 {
-	my $user = $self->{plan}{username} // return;
+	my ($user, $from) = @{ $self->{plan} }{qw(username from)};
 
-	fail("$self->{plan}{from} has no role \"$user\"",
-		'Name one of its own with -U.')
-	  if $self->{plan}{from}
-	  && lacking($cluster, 'pg_roles', 'rolname', $user);
-	$self->note(
-		'made as a superuser, for -U',
-		for_each(
-			$cluster,
-			'CREATE ROLE :"name" LOGIN SUPERUSER',
-			lacking($cluster, 'pg_roles', 'rolname', $user)));
+	if (provide($cluster, role => $user // ()))
+	{
+		fail("$from has no role \"$user\"", 'Name one of its own with -U.')
+		  if $from;
+		$cluster->admin->sql('ALTER ROLE :"name" SUPERUSER', name => $user);
+		$self->note('made as a superuser, for -U', $user);
+	}
 	$cluster->{user} = $user;
 	return;
 }
@@ -230,31 +233,29 @@ sub load ($self, $server, $driver)
 	my @scripts = @{ $self->{scripts} };
 	my @built_in =
 	  @scripts[ grep { !$self->{workload}{setups}[$_]{file} } keys @scripts ];
+	my %variables =
+	  (scale => $driver->{scale}, %{ $self->{workload}{defines} // {} });
 
-	fail(
-		"the $server->{name} side is a pooler in transaction mode, which cannot carry the set-up's SET $_",
-		'Load the data directly, or use a pool in session mode.')
-	  for ($server->{pool_mode} // '') eq 'transaction'
-	  ? $self->names('session_settings')
-	  : ();
+	check_set_up($server, $self->names('session_settings'));
 	if ($server->is_ours)
 	{
+		$self->refresh_collations($server) if $self->{plan}{from};
 		$self->clear_the_way($server);
 		@scripts = map { $self->for_cluster($_) } @scripts;
 		$server->{database} = $self->first_database($server);
 	}
 	my $first = $server->{database} //= $server->sql('\echo :DBNAME');
 
-	$self->run_scripts($server, $driver, @scripts);
+	$self->make_tables($server, $driver, $self->{plan}{from});
+	$server->{database} = $server->admin->run_script($_, %variables)
+	  for @scripts;
 	$server->{database} = $self->{plan}{dbname} // $server->{database};
 	if ($server->{database} ne $first)
 	{
 		# A built-in's tables belong where the workload runs.
-		$self->make_tables($server, $driver)
-		  unless $server->admin->sql(
-			"SELECT to_regclass('pgbench_accounts')");
+		$self->make_tables($server, $driver, 1);
 		$server->admin->run_script($_)
-		  for $self->{workload}{setup_file} ? @built_in : ();
+		  for $self->{workload}{setup_files} ? @built_in : ();
 	}
 	$server->admin->sql('VACUUM ANALYZE') if @scripts;
 	return unless $server->is_ours;
@@ -268,25 +269,43 @@ sub load ($self, $server, $driver)
 	return;
 }
 
-# ANALYZE takes a random sample, so the sides could come to different plans.
-sub share_statistics ($self, @servers)
+# Whether the test side's cluster can run a copy of the base side's, and would
+# not have been set up otherwise because of a setting of its own.
+sub can_copy ($self, @servers)
 {
-	my ($from, $to) = map { $_->admin } @servers;
+	my $text = join ' ',
+	  map { $_->{text} // () } @{ $self->{workload}{setups} };
 
-	return if !@{ $self->{scripts} } || @servers < 2;
-	return $self->note('each side has its own statistics',
-		'copying them takes two clusters of ours, of version 18 or later')
-	  unless
-	  all { $_->is_ours && $_->version >= 18 && $_->version <= $to->version }
-	  @servers;
+	return 0 unless all { $_->is_ours } @servers;
+	return 0
+	  if any { /\Adefault_/ || $text =~ /\b\Q$_\E\b/i }
+	  map { keys %{ $self->{plan}{$_}{settings} } } qw(base test);
 
-	$to->sql(
-		run([
-				"$from->{prefix}/bin/pg_dump", '--statistics-only',
-				'--dbname', $from->conninfo
-			],
-			$from->client_env));
-	return;
+	my $extensions =
+	  $servers[0]->admin->sql('SELECT array_agg(extname) FROM pg_extension');
+
+	return 1 == uniq
+	  map { $_->admin->sql(<<'END', names => $extensions || '{}') } @servers;
+SELECT catalog_version_no, pg_control_init() FROM pg_control_system();
+SELECT name, default_version FROM pg_available_extensions WHERE name = ANY (:'names') ORDER BY 1;
+END
+}
+
+# A set-up may make random data, and ANALYZE takes a random sample.  So it runs
+# once, and both sides get a copy of the result.
+sub load_all ($self, $driver, @servers)
+{
+	my ($base, $test) = @servers or return;
+
+	$self->load($base, $driver);
+	return unless $test;
+	if (@{ $self->{scripts} } || $base->{has_pgbench_tables})
+	{
+		return $base->share_with($test) if $self->can_copy(@servers);
+		$self->note('each side was set up by itself',
+			'random values and statistics differ between them');
+	}
+	return $self->load($test, $driver);
 }
 
 1;

@@ -8,9 +8,8 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util                  qw(all max min sum0);
-use Uncontended::Compare::Pairs qw(compare_values);
-use Uncontended::Compare::Stats
+use List::Util qw(all min sum0);
+use Uncontended::Compare::Pairs
   qw(geometric_mean mean paired_ratio percentile verdict);
 
 our @EXPORT_OK = qw(summarize is_judged);
@@ -58,46 +57,40 @@ sub summarize_side (@runs)
 	return \%side;
 }
 
-# { ratio, low, high } of a figure that $of takes from a run, if all have it.
+# The paired ratio of a figure that $of takes from a run, if all have it.
 sub interval ($base, $test, $of)
 {
-	my $result = compare_values(
-		map {
-			[ map { scalar $of->($_) } @$_ ]
-		} $base,
-		$test);
+	my @pairs =
+	  map { [ scalar $of->($base->[$_]), scalar $of->($test->[$_]) ] }
+	  keys @$base;
 
-	return $result->{low} ? { %$result{qw(ratio low high)} } : undef;
+	return (all { $_ && $_ > 0 } map { @$_ } @pairs)
+	  ? paired_ratio(@pairs)
+	  : undef;
 }
 
 sub intervals ($base, $test)
 {
-	my $each = sub ($key) {
-		sub ($run) { ($run->{$key} // 0) / $run->{transactions} }
-	};
-	my %all = (
-		p99_ms => interval($base, $test, sub ($run) { $run->{p99_ms} }),
-		context_switches =>
-		  interval($base, $test, $each->('context_switches')),
-		map {
-			("${_}_cpu_us" => interval($base, $test, $each->("${_}_cpu_s")))
-		} qw(server driver));
+	my %all =
+	  (p99_ms => interval($base, $test, sub ($run) { $run->{p99_ms} }));
 
+	for my $key (qw(context_switches server_cpu_s driver_cpu_s))
+	{
+		$all{ $key =~ s/_s\z/_us/r } = interval($base, $test,
+			sub ($run) { ($run->{$key} // 0) / $run->{transactions} });
+	}
 	return { %all{ grep { $all{$_} } keys %all } };
 }
 
-sub summarize_script ($index, @sides)
+sub summarize_script ($index, $base, $test)
 {
-	my @runs = map {
-		[ map { $_->{scripts}[$index] } @$_ ]
-	} @sides;
-	my ($base, $test) =
-	  map { +{ tps => mean(values_of('tps', @$_)), latencies(@$_) } } @runs;
+	my @base = map { $_->{scripts}[$index] } @$base;
+	my @test = map { $_->{scripts}[$index] } @$test;
 
 	return {
-		base => $base,
-		test => $test,
-		%{ interval(@runs, sub ($run) { $run->{tps} }) // {} }
+		base => { tps => mean(values_of('tps', @base)), latencies(@base) },
+		test => { tps => mean(values_of('tps', @test)), latencies(@test) },
+		%{ interval(\@base, \@test, sub ($run) { $run->{tps} }) // {} }
 	};
 }
 
@@ -139,10 +132,9 @@ sub drifting ($side, @runs)
 # Losing a share of the CPUs slows a side by 1 / (1 - share) at most.
 sub noisiness ($summary)
 {
-	my ($worse) = sort { $b->[0] + $b->[1] <=> $a->[0] + $a->[1] }
-	  map {
-		[ map { $_ // 0 } @{ $summary->{$_} }{qw(steal_share foreign_share)} ]
-	  } qw(base test);
+	my @losses = map { [ $_->{steal_share} // 0, $_->{foreign_share} // 0 ] }
+	  @$summary{qw(base test)};
+	my ($worse) = sort { sum0(@$b) <=> sum0(@$a) } @losses;
 	my $lost = sum0 @$worse;
 	my $could_explain =
 	  verdict($summary) eq 'no clear difference'

@@ -11,13 +11,14 @@ package Uncontended::Compare::Workload;
 #   clients   how many, unless the user says
 #   tables    true if it needs "pgbench -i"
 #   setups    what to run once: { name, file, text }, a built-in's first
-#   setup     their text, for the record
+#   setup_files  those that the user named, in place of FILE.setup.sql
 #   before    SQL to run before each run, once the sessions beside it are open
 #   reset     SQL that puts the data back after a run
 #   beside    groups of idle sessions: { name, file, script, sessions }
 #   writes    true if it is known to change the database
 #   keeps_changes  true if no reset undoes what it writes
 #   settings, flush_delay, wal_on_disk   what it asks of a cluster of ours
+#   selection_sweep  a --set that it gets as part of the default selection
 #   defines, rate, latency_limit, max_tries, jobs   as in pgbench
 
 use v5.26;
@@ -26,24 +27,58 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Basename                qw(basename dirname);
-use List::Util                    qw(any sum0 uniq);
-use Storable                      qw(dclone);
-use Uncontended::Compare::BuiltIn qw(built_in built_in_names);
-use Uncontended::Server::Dump     qw(dump_format);
-use Uncontended::Server::Script   qw(commands undefined_variables);
-use Uncontended::Sys::Command     qw(fail);
-use Uncontended::Sys::Files       qw(read_text user_path);
-use Uncontended::Sys::Secrets     qw(redact);
+use File::Basename              qw(basename dirname);
+use List::Util                  qw(any sum0 uniq);
+use Uncontended::Server::Dump   qw(dump_format);
+use Uncontended::Server::Script qw(commands undefined_variables);
+use Uncontended::Sys::Command   qw(fail);
+use Uncontended::Sys::Files     qw(names_in read_text user_path);
+use Uncontended::Sys::Secrets   qw(redact);
 
-our @EXPORT_OK = qw(setup_from);
+our @EXPORT_OK = qw(built_in_names);
 
 my $dir = dirname(__FILE__) . '/../../../workloads';
 
+# A built-in's fields, or nothing if there is none of this name.  NAME.sql is
+# its script, and gives them in comments such as "-- clients: 8".  The rest of
+# its SQL is in NAME.setup.sql, and likewise before, reset and beside.
+sub built_in ($name)
+{
+	return if $name !~ /\A[\w-]+\z/ || !-f "$dir/$name.sql";
+	my $script = read_text("$dir/$name.sql");
+	my %fields = $script =~ /^-- ([a-z_]+): (.+)$/mg or return;
+	my %sql = map { $_ => read_text("$dir/$name.$_.sql") }
+	  grep { -f "$dir/$name.$_.sql" } qw(setup before reset beside);
+
+	$_ += 0 for grep { /\A\d+\z/ } values %fields;
+	$fields{settings} = { split /=/, $fields{settings} } if $fields{settings};
+	if (my ($sessions, $what) = ($fields{beside} // '') =~ /(\d+) of (.+)/)
+	{
+		$sql{beside} = [
+			{
+				name => $what,
+				sessions => 0 + $sessions,
+				script => $sql{beside}
+			}
+		];
+	}
+	return {
+		%fields, %sql,
+		$fields{builtin} ? (tables => 1) : (script => $script)
+	};
+}
+
+sub built_in_names ()
+{
+	return grep { built_in($_) } sort map { s/\.sql\z//r } names_in($dir);
+}
+
+# Saved results may have the text of one { setup }, or one { setup_file }.
 sub new ($class, %fields)
 {
 	$fields{setups} //=
 	  [ map { +{ name => 'the set-up', text => $_ } } $fields{setup} // () ];
+	$fields{setup_files} //= [$_] for delete $fields{setup_file} // ();
 	return bless { protocol => 'simple', %fields }, $class;
 }
 
@@ -57,15 +92,7 @@ sub find ($class, $name)
 {
 	if (my $known = built_in($name))
 	{
-		my %files = (
-			script => "$dir/$name.sql",
-			map { $_ => "$dir/$name.$_.sql" } qw(setup before));
-
-		return $class->new(
-			name => $name,
-			%{ dclone($known) },
-			map    { $_ => read_text($files{$_}) }
-			  grep { -f $files{$_} } keys %files);
+		return $class->new(name => $name, %$known);
 	}
 	fail(
 		"\"$name\" is neither a file nor a built-in workload",
@@ -94,6 +121,18 @@ sub mix ($class, @parts)
 sub parts ($self)
 {
 	return @{ $self->{mix} // [$self] };
+}
+
+sub beside ($self)
+{
+	return @{ $self->{beside} // [] };
+}
+
+# The options of pgbench's that limit its rate, its latency and its tries.
+sub limits ($self)
+{
+	return map { '--' . tr/_/-/r . "=$self->{$_}" }
+	  grep { defined $self->{$_} } qw(rate latency_limit max_tries);
 }
 
 sub is_users ($self)
@@ -125,7 +164,7 @@ sub companions ($self, $kind)
 # keeps the text that it had.
 sub read_files ($self)
 {
-	my @files = grep { $_->{file} } $self->parts, @{ $self->{beside} // [] };
+	my @files = grep { $_->{file} } $self->parts, $self->beside;
 	my @gone = grep { !-e $_->{file} } @files,
 	  grep { $_->{file} } @{ $self->{setups} };
 
@@ -134,12 +173,9 @@ sub read_files ($self)
 
 	$self->{setups} = [
 		(grep { !$_->{file} } @{ $self->{setups} }),
-		map { setup_from($_) } $self->{setup_file}
-		  // $self->companions('setup')
+		map { setup_from($_) }
+		  @{ $self->{setup_files} // [ $self->companions('setup') ] }
 	];
-	$self->{setup} = join "\n",
-	  map { $_->{text} // "-- $_->{name}" } @{ $self->{setups} };
-	delete $self->{setup} unless @{ $self->{setups} };
 	return $self unless $self->is_users;
 
 	my @resets = $self->companions('reset');
@@ -151,7 +187,7 @@ sub read_files ($self)
 			 $_->{builtin}
 		  || $_->{script} =~
 		  /\bpgbench_(?:accounts|branches|tellers|history)\b/i
-	} $self->parts, @{ $self->{beside} // [] };
+	} $self->parts, $self->beside;
 	return $self;
 }
 
@@ -165,7 +201,7 @@ sub check ($self)
 		fail("$part->{file} has no commands", 'Name a pgbench script.')
 		  unless commands($part->{script});
 	}
-	for my $part (@scripts, grep { $_->{file} } @{ $self->{beside} // [] })
+	for my $part (@scripts, grep { $_->{file} } $self->beside)
 	{
 		my ($missing) = undefined_variables(
 			$part->{script},
@@ -181,7 +217,7 @@ sub check ($self)
 
 sub sessions_beside ($self)
 {
-	return sum0 map { $_->{sessions} } @{ $self->{beside} // [] };
+	return sum0 map { $_->{sessions} } $self->beside;
 }
 
 1;

@@ -8,17 +8,14 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Temp                          ();
-use List::Util                          qw(any);
-use Uncontended::Build::Prefixes        qw(build_prefix);
-use Uncontended::Compare::Measure       qw(measure);
-use Uncontended::Compare::Plan          qw(make_plan parse_options);
-use Uncontended::Compare::Report::Words qw(cell_label);
-use Uncontended::Compare::Results;
-use Uncontended::Figures::Rows qw(print_rows row_of);
-use Uncontended::Stack::Series qw(series subject_of);
-use Uncontended::Sys::Command  qw(fail);
-use Uncontended::Sys::Run      qw(run);
+use File::Temp                   ();
+use List::Util                   qw(any);
+use Uncontended::Build::Prefixes qw(prefix_tree);
+use Uncontended::Figures::Rows   qw(cell_row print_rows);
+use Uncontended::Figures::Sides  qw(compared_cells);
+use Uncontended::Stack::Series   qw(series subject_of);
+use Uncontended::Sys::Command    qw(fail);
+use Uncontended::Sys::Run        qw(run);
 
 our @EXPORT_OK = qw(ablation_rows);
 
@@ -31,14 +28,6 @@ my %options = (
 	reads => '--workload select-only',
 	pgbench =>
 	  '--vary pgbench --workload select-only-prepared --clients 8,1000');
-
-sub cell_row ($name, $cell)
-{
-	my %runs;
-
-	push @{ $runs{ $_->{side} } }, $_ for @{ $cell->{runs} };
-	return row_of("$name: " . cell_label($cell), 'tps', @runs{qw(base test)});
-}
 
 # The places in the series of the patches whose names begin with a pattern.
 sub places_of (@patterns)
@@ -64,7 +53,7 @@ sub ablation_rows ($out, @studies)
 	# Nothing may be compiling once the measuring starts.
 	for my $count (map { ($_, $_ + 1) } @places)
 	{
-		run([ qw(cp -R), build_prefix($count), "$builds/$count" ])
+		run([ qw(cp -R), prefix_tree($count)->installed, "$builds/$count" ])
 		  unless -d "$builds/$count";
 	}
 	for my $study (@studies)
@@ -76,19 +65,15 @@ sub ablation_rows ($out, @studies)
 			my $patch = (series())[$place];
 			my $name = $patch->{name} =~ s/\.patch\z//r;
 			my @what = split ' ', $options{ subject_of($patch) };
-			my @sides = (
-				'--base', "$builds/$place",
-				'--test', "$builds/" . ($place + 1));
+			my @sides = map { "$builds/$_" } $place, $place + 1;
 
 			# A workload of the user's replaces ours, but not what is varied.
 			splice @what, $what[0] eq '--vary' ? 2 : 0
 			  if any { /\A(?:--workload|-[fb])/ } @extra;
-			my $results = Uncontended::Compare::Results->create("$out/$name",
-				make_plan(parse_options(@sides, @what, @extra)));
-
 			say "\n$name";
-			measure($results);
-			push @rows, map { cell_row($name, $_) } $results->cells;
+			push @rows,
+			  map { cell_row($name, $_) }
+			  compared_cells(@sides, "$out/$name", @what, @extra);
 		}
 	}
 	return print_rows('tps without the patch, and with', @rows);

@@ -11,73 +11,38 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Temp                  ();
-use Time::HiRes                 qw(sleep time);
-use Uncontended::Build::Deps    qw(require_packages);
-use Uncontended::Compare::Pairs qw(interleave);
-use Uncontended::Figures::Rows  qw(print_rows);
-use Uncontended::Server::Cluster;
-use Uncontended::Server::FlushDelay qw(delay_flushes);
+use Time::HiRes                        qw(sleep time);
+use Uncontended::Figures::Applications qw(install_clients);
+use Uncontended::Figures::Rows         qw(print_rows);
+use Uncontended::Figures::Sides        qw(cluster_of paired);
+use Uncontended::Server::FlushDelay    qw(delay_flushes);
 use Uncontended::Server::Pgbench;
-use Uncontended::Stack::Project qw(root);
-use Uncontended::Sys::Command   qw(fail);
-use Uncontended::Sys::Files     qw(make_dir read_file);
-use Uncontended::Sys::Run       qw(run spawn);
+use Uncontended::Sys::Child;
+use Uncontended::Sys::Command qw(fail);
 use Uncontended::Sys::Scratch;
 
 our @EXPORT_OK = qw(client_rows);
 
 my ($producers, $jobs_each, $rounds) = (32, 60, 4);
-my $dir = root() . '/build/clients';
 
-# For each: its command for a cluster, and the statement that adds a job.
+# For each: its command but for the server, and the statement that adds a job.
 my %runners = (
 	psycopg => [
-		sub ($cluster) {
-			return '/usr/bin/python3', "$dir/listen.py", $cluster->conninfo;
-		},
+		'/usr/bin/python3 listen.py',
 		"WITH j AS (INSERT INTO jobs DEFAULT VALUES RETURNING id) SELECT pg_notify('jobs', id::text) FROM j"
 	],
 	'graphile-worker' => [
-		sub ($cluster) {
-			return "$dir/node_modules/.bin/graphile-worker",
-			  qw(--jobs 24 --max-pool-size 24 --connection),
-			  "postgres:///postgres?user=postgres&host=$cluster->{socket_dir}&port=$cluster->{port}";
-		},
+		'node_modules/.bin/graphile-worker --jobs 24 --max-pool-size 24 --connection',
 		"SELECT id FROM graphile_worker.add_job('record')"
 	]);
 
-sub install_runners ()
-{
-	require_packages('clients');
-	run([ qw(cp -R), root() . '/scripts/clients/.', make_dir($dir) ]);
-	run([
-			qw(npm install --no-audit --no-fund --no-package-lock --ignore-scripts)
-		],
-		dir => $dir);
-	return;
-}
-
-sub cluster_for ($name, $prefix, $scratch)
-{
-	my $cluster = Uncontended::Server::Cluster->new(
-		name => $name,
-		prefix => $prefix,
-		scratch => $scratch);
-
-	delay_flushes($cluster, 1, $scratch);
-	$cluster->start->sql(
-		'CREATE TABLE jobs (id bigserial); CREATE TABLE done (id bigint)');
-	return $cluster;
-}
-
-sub await ($cluster, $condition, $log)
+sub await ($cluster, $condition, $runner)
 {
 	my $deadline = time + 120;
 
 	until ($cluster->sql("SELECT $condition") eq 't')
 	{
-		fail("waited in vain for $condition:\n" . read_file("$log"),
+		fail("waited in vain for $condition:\n" . $runner->output,
 			'Mend what the job runner reports.')
 		  if time > $deadline;
 		sleep 0.02;
@@ -85,34 +50,34 @@ sub await ($cluster, $condition, $log)
 	return;
 }
 
-sub jobs_a_second ($cluster, $name)
+sub jobs_a_second ($cluster, $name, $dir)
 {
 	my ($command, $add) = @{ $runners{$name} };
 	my $jobs = $producers * $jobs_each;
 	my $script = $cluster->{scratch}->file('add.sql', "$add;\n");
-	my $log = File::Temp->new;
-	my $runner = spawn(
-		[ $command->($cluster) ],
+	my $url =
+	  "postgres:///postgres?user=postgres&host=$cluster->{socket_dir}&port=$cluster->{port}";
+	my $runner = Uncontended::Sys::Child->new(
+		[ split(' ', $command), $url ],
 		dir => $dir,
-		out => $log,
 		env => { NO_LOG_SUCCESS => 1 });
 
 	await(
 		$cluster,
 		"count(*) > 0 FROM pg_stat_activity WHERE query ~* '^LISTEN' AND state = 'idle'",
-		$log);
+		$runner);
 
 	my $start = time;
 
 	Uncontended::Server::Pgbench->new($cluster->{prefix})
 	  ->pgbench($cluster, qw(--no-vacuum --protocol=prepared),
 		"--client=$producers", "--transactions=$jobs_each", "--file=$script");
-	await($cluster, "count(DISTINCT id) >= $jobs FROM done", $log);
+	await($cluster, "count(DISTINCT id) >= $jobs FROM done", $runner);
 
 	my $took = time - $start;
 
-	kill 'TERM', $runner;
-	waitpid $runner, 0;
+	$runner->signal('TERM');
+	$runner->succeeded;
 
 	my $runs =
 	  $cluster->sql('SELECT count(*) FROM done; TRUNCATE done; VACUUM');
@@ -123,26 +88,27 @@ sub jobs_a_second ($cluster, $name)
 	return $jobs / $took;
 }
 
-sub client_rows ($stock, $patched)
+sub client_rows ()
 {
-	install_runners();
-
+	my $dir = install_clients();
 	my $scratch = Uncontended::Sys::Scratch->new;
-	my @clusters = (
-		cluster_for('stock', $stock, $scratch),
-		cluster_for('patched', $patched, $scratch));
+	my @clusters = map { cluster_of($_, $scratch) } qw(stock patched);
 	my $row = sub ($name) {
-		my $runs = interleave(
-			$rounds,
-			map {
-				my $cluster = $_;
-				($cluster->{name} => sub () { jobs_a_second($cluster, $name) }
-				)
-			} @clusters);
-
-		return [ $name, @$runs{qw(stock patched)} ];
+		[
+			$name,
+			paired(
+				$rounds, sub ($on) { jobs_a_second($on, $name, $dir) },
+				@clusters)
+		];
 	};
 
+	for my $cluster (@clusters)
+	{
+		delay_flushes($cluster, 1, $scratch);
+		$cluster->start->sql(
+			'CREATE TABLE jobs (id bigserial); CREATE TABLE done (id bigint)'
+		);
+	}
 	return print_rows(
 		'jobs a second; each ran once',
 		map { $row->($_) } sort keys %runners);

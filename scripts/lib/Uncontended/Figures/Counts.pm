@@ -11,14 +11,14 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util               qw(reduce uniq);
+use List::Util               qw(reduce sum uniq);
 use Time::HiRes              qw(sleep);
 use Uncontended::Build::Deps qw(require_packages);
 use Uncontended::Build::Tree;
 use Uncontended::Compare::Workload;
-use Uncontended::Figures::Rows qw(print_rows row_of);
+use Uncontended::Figures::Rows  qw(print_rows row_of);
+use Uncontended::Figures::Sides qw(cluster_of per_query);
 use Uncontended::Server::Beside;
-use Uncontended::Server::Cluster;
 use Uncontended::Server::Pgbench;
 use Uncontended::Stack::Project qw(root);
 use Uncontended::Sys::Files     qw(read_file);
@@ -27,20 +27,38 @@ use Uncontended::Sys::Scratch;
 
 our @EXPORT_OK =
   qw(counting_cluster count_lwlocks count_system_calls count_page_faults count_rows
-  count_in_full_pool count_on_partitions count_beside_savepoints shared_memory_mb);
+  count_workload shared_memory_mb);
 
-my @counting = qw(shared_preload_libraries pg_contention track_lwlocks on);
+my @counting =
+  qw(shared_preload_libraries pg_contention uncontended.track_lwlocks on);
+
+# The queries of the short and the long session, for workloads that are slow.
+my %lengths = (partitions => [ 200, 600 ], subtransactions => [ 10, 30 ]);
+
+my @spinlocks = (
+	[
+		"dropping a table of one page: the free list's spinlock",
+		'StrategyFreeBuffer',
+		'CREATE TABLE brief AS SELECT 1; DROP TABLE brief'
+	],
+	[
+		"a read by key: buffer headers' spinlocks",
+		'LockBufHdr',
+		'TABLE pgbench_accounts ORDER BY aid LIMIT 1'
+	],
+	[
+		"a commit: WAL's info_lck",
+		'XLogFlush|XLogWrite|GetInsertRecPtr',
+		"SELECT pg_logical_emit_message(true, '', '')"
+	]);
 
 sub counting_cluster ($name, $prefix, $scratch, $scale = 1)
 {
-	my $cluster = Uncontended::Server::Cluster->new(
-		name => $name,
-		prefix => $prefix,
-		scratch => $scratch);
+	my $cluster = cluster_of($name, $scratch, prefix => $prefix);
 
 	$cluster->start(autovacuum => 'off');
 	Uncontended::Server::Pgbench->new($prefix, $scale)
-	  ->create_tables($cluster, { tables => 1 });
+	  ->create_tables($cluster);
 	return $cluster;
 }
 
@@ -50,17 +68,6 @@ sub query ($cluster, $protocol, $count, $script = '--select-only')
 	  ->pgbench($cluster, qw(--no-vacuum --random-seed=1),
 		"--protocol=$protocol", "--transactions=$count", $script);
 	return;
-}
-
-# $measure takes a number of queries and returns { what => count }.
-sub per_query ($measure, $short = 1000, $long = 3000)
-{
-	my ($few, $many) = map { $measure->($_) } $short, $long;
-
-	return {
-		map { $_ => ($many->{$_} - ($few->{$_} // 0)) / ($long - $short) }
-		  keys %$many
-	};
 }
 
 sub warm ($cluster, @settings)
@@ -93,45 +100,30 @@ sub lwlocks_per_query ($cluster, $protocol, $script, @lengths)
 }
 
 # For these, the server must have the counters' patch and pg_contention.
-sub count_lwlocks ($cluster, $protocol, $script = '--select-only')
+sub count_lwlocks ($cluster, $protocol, $script = '--select-only', @settings)
 {
-	start_counting($cluster);
+	start_counting($cluster, @settings);
 	return lwlocks_per_query($cluster, $protocol, $script);
 }
 
-# The cluster is at scale 25, which nearly fills these buffers.
-sub count_in_full_pool ($cluster)
-{
-	start_counting($cluster, shared_buffers => '512MB');
-	return lwlocks_per_query($cluster, 'prepared', '--select-only');
-}
-
-sub count_workload ($cluster, $name, @lengths)
+sub count_workload ($cluster, $name)
 {
 	my $workload = Uncontended::Compare::Workload->find($name);
 	my $driver = Uncontended::Server::Pgbench->new($cluster->{prefix});
 
-	start_counting($cluster);
+	start_counting($cluster, 'uncontended.fast_path_slots' => 4096);
 	$cluster->sql($workload->{setup});
 
 	my @beside = map {
 		Uncontended::Server::Beside->try_open($driver, $cluster, $workload,
 			$_, $cluster->{scratch})
-	} @{ $workload->{beside} // [] };
+	} $workload->beside;
 
 	$cluster->sql($workload->{before} // '');
-	return lwlocks_per_query($cluster, 'prepared',
-		'--file=' . root() . "/scripts/workloads/$name.sql", @lengths);
-}
-
-sub count_on_partitions ($cluster)
-{
-	return count_workload($cluster, 'partitions', 200, 600);
-}
-
-sub count_beside_savepoints ($cluster)
-{
-	return count_workload($cluster, 'subtransactions', 10, 30);
+	return lwlocks_per_query(
+		$cluster, 'prepared',
+		'--file=' . root() . "/scripts/workloads/$name.sql",
+		@{ $lengths{$name} });
 }
 
 sub shared_memory_mb ($cluster)
@@ -157,6 +149,7 @@ sub under_tool ($cluster, $tool, $settings, $weigh, $work)
 	$cluster->stop;
 	$cluster->run_under($tool);
 	warm($cluster, @$settings);
+	sleep 0.5;    # for that session to write its file
 
 	my $sessions =
 	  "SELECT 1 FROM pg_stat_activity WHERE application_name = 'pgbench'";
@@ -208,6 +201,30 @@ sub instructions ($cluster, $protocol, @settings)
 	my $work = sub ($count) { query($cluster, $protocol, $count) };
 
 	return under_tool($cluster, $tool, \@settings, $weigh, $work)->{total};
+}
+
+# The atomic operations that some functions make for one run of a script.  These
+# functions make one only to take a spinlock.
+sub spinlocks ($cluster, $functions, $sql)
+{
+	my $out = $cluster->{scratch}->dir . '/out.%p';
+	my $tool =
+	  "valgrind --quiet --tool=callgrind --callgrind-out-file=$out --collect-bus=yes --compress-strings=no";
+	my $script = $cluster->{scratch}->file('spin.sql', "$sql;\n");
+	my $weigh = sub ($text) {
+		my $own = join '', $text =~ /^fn=(?:$functions)\n(.*?\n)\n/msg;
+
+		$own =~ s/^calls=.*\n.*\n//mg;
+		return {
+			total => $text =~ /^totals: (\d+)/m ? $1 : 0,
+			locks => sum(0, $own =~ /^\S+ \d+ (\d+)$/mg)
+		};
+	};
+	my $work = sub ($count) {
+		query($cluster, 'prepared', $count / 20, "--file=$script");
+	};
+
+	return [ 20 * under_tool($cluster, $tool, [], $weigh, $work)->{locks} ];
 }
 
 # Page faults for each megabyte that a new session writes to fresh WAL buffers.
@@ -278,19 +295,28 @@ sub count_rows ()
 	push @rows,
 	  $only->(
 		'scale 25 in 512MB of buffers',
-		'BufferMapping', map { count_in_full_pool($_) } @large),
+		'BufferMapping',
+		map { count_lwlocks($_, qw(prepared -S shared_buffers 512MB)) }
+		  @large),
 	  $only->(
-		'24 partitions',
-		'LockManager', map { count_on_partitions($_) } @clusters[ 1, 2 ]),
+		'24 partitions, with fast_path_slots = 4096',
+		'LockManager',
+		map { count_workload($_, 'partitions') } @clusters[ 1, 2 ]),
 	  $only->(
 		'beside 70 savepoints',
-		'SubtransSLRU', map { count_beside_savepoints($_) } @clusters[ 1, 2 ]
-	  ),
+		'SubtransSLRU',
+		map { count_workload($_, 'subtransactions') } @clusters[ 1, 2 ]),
 	  [
 		'MB of shared memory, with 8GB of buffers and 200 connections',
 		map { [ shared_memory_mb($_) ] } @clusters[ 0, 2 ]
 	  ];
 
+	for my $spinlock (@spinlocks)
+	{
+		my ($title, @how) = @$spinlock;
+
+		push @rows, [ $title, map { spinlocks($_, @how) } @clusters[ 0, 2 ] ];
+	}
 	return print_rows('for each query, stock and patched',
 		@rows,
 		[ 'page faults for a megabyte of WAL in a new session', @faults ]);

@@ -8,11 +8,11 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util                  qw(pairkeys);
-use Uncontended::Compare::Pairs qw(interleave);
+use List::Util qw(pairkeys);
 use Uncontended::Figures::DriverBench;
-use Uncontended::Figures::Rows qw(print_rows row_of);
-use Uncontended::Sys::Command  qw(fail);
+use Uncontended::Figures::Rows  qw(print_rows row_of);
+use Uncontended::Figures::Sides qw(paired);
+use Uncontended::Sys::Command   qw(fail);
 
 our @EXPORT_OK = qw(driver_sections driver_rows);
 
@@ -33,17 +33,16 @@ sub size ($clients, $transactions)
 }
 
 # The rows for these figures of two drivers, from a method of the bench.
-sub paired ($bench, $label, $how, @options)
+sub paired_rows ($bench, $label, $how, @options)
 {
 	my %how = (method => 'timed', sides => [qw(stock patched)], %$how);
 	my ($method, @sides) = ($how{method}, @{ $how{sides} });
-	my $side = sub ($name) {
-		$name => sub () { $bench->$method($name, @options) }
-	};
-	my $runs = interleave($how{rounds}, map { $side->($_) } @sides);
+	my @runs =
+	  paired($how{rounds}, sub ($side) { $bench->$method($side, @options) },
+		@sides);
 
-	return row_of("$label: CPU us", 'cpu_us', @$runs{@sides}),
-	  $method eq 'timed' ? row_of("$label: tps", 'tps', @$runs{@sides}) : ();
+	return row_of("$label: CPU us", 'cpu_us', @runs),
+	  $method eq 'timed' ? row_of("$label: tps", 'tps', @runs) : ();
 }
 
 # Rows of counts, which one run of each build gives
@@ -77,7 +76,10 @@ sub rate ($bench)
 	my @paced = (@select, '--rate=5000');
 
 	return map {
-		paired($bench, "-R 5000 -c $_", $how, 10_000 / $_, @paced, "-c$_")
+		paired_rows(
+			$bench, "-R 5000 -c $_",
+			$how, 10_000 / $_,
+			@paced, "-c$_")
 	} 8, 1000;
 }
 
@@ -88,14 +90,15 @@ sub waiting ($bench)
 	my $script =
 	  $bench->script('waiting', "SELECT pg_sleep(0.1 + random() / 5);\n");
 
-	return paired($bench, '1000 clients in pg_sleep, portable loop and epoll',
+	return paired_rows($bench,
+		'1000 clients in pg_sleep, portable loop and epoll',
 		$how, 10, qw(--protocol=prepared --client=1000), $script);
 }
 
 sub busy ($bench, $rounds, $transactions, @clients)
 {
 	return map {
-		paired($bench, "-c $_", { rounds => $rounds },
+		paired_rows($bench, "-c $_", { rounds => $rounds },
 			@select, size($_, $transactions))
 	} @clients;
 }
@@ -103,7 +106,7 @@ sub busy ($bench, $rounds, $transactions, @clients)
 sub few_clients ($bench)
 {
 	return busy($bench, 8, 8000, 1, 2, 8),
-	  paired($bench, 'pipeline', { rounds => 8 },
+	  paired_rows($bench, 'pipeline', { rounds => 8 },
 		pipeline($bench), size(1, 600));
 }
 
@@ -112,7 +115,7 @@ sub beside_sysbench ($bench)
 	my $how = { rounds => 4, sides => [qw(sysbench patched)] };
 
 	return map {
-		paired($bench, "sysbench and patched, -c $_",
+		paired_rows($bench, "sysbench and patched, -c $_",
 			$how, @select, "--client=$_", '--time=1')
 	} 1, 32;
 }

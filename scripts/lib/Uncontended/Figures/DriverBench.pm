@@ -10,12 +10,11 @@ use strict;
 use warnings;
 use experimental 'signatures';
 
-use File::Basename qw(dirname);
-use Uncontended::Server::Cluster;
-use Uncontended::Sys::Command qw(fail);
-use Uncontended::Sys::Files   qw(make_dir read_file);
+use File::Basename              qw(dirname);
+use Uncontended::Figures::Sides qw(cluster_of per_query);
+use Uncontended::Sys::Command   qw(fail);
+use Uncontended::Sys::Files     qw(make_dir read_file);
 use Uncontended::Server::Pgbench;
-use Uncontended::Sys::Run qw(find_program);
 use Uncontended::Sys::Scratch;
 use Uncontended::Server::Sysbench;
 
@@ -29,13 +28,11 @@ sub new ($class, %args)
 	open $self->{log_handle}, '>', $args{log}
 	  or fail("cannot write $args{log}: $!", 'Name another file with --log.');
 
-	$self->{server} = Uncontended::Server::Cluster->new(
-		prefix => $args{stock},
-		name => 'stock',
-		scratch => $self->{scratch}
-	)->start(max_connections => 1100, autovacuum => 'off');
+	$self->{server} =
+	  cluster_of('stock', $self->{scratch}, prefix => $args{stock})
+	  ->start(max_connections => 1100, autovacuum => 'off');
 	$self->{client} = Uncontended::Server::Pgbench->new($args{stock});
-	$self->{client}->create_tables($self->{server}, { tables => 1 });
+	$self->{client}->create_tables($self->{server});
 	$self->{server}->sql('CHECKPOINT');
 	return $self;
 }
@@ -57,12 +54,6 @@ sub command ($self, $driver, $wrapper, @options)
 {
 	my $prefix = $self->{ $driver eq 'stock' ? 'stock' : 'patched' };
 	my (undef, $env) = $self->{server}->client_env($prefix);
-
-	fail(
-		"$wrapper->[0] is not installed",
-		"Install the package \"$wrapper->[0]\"."
-	) if @$wrapper && !find_program($wrapper->[0]);
-
 	my @env = "LD_LIBRARY_PATH=$env->{LD_LIBRARY_PATH}";
 	my @pgbench = ("$prefix/bin/pgbench", '--no-vacuum', @options);
 
@@ -91,10 +82,10 @@ sub timed ($self, $driver, @options)
 	my ($clients) = "@options" =~ /--client=(\d+)/;
 	my $sysbench = Uncontended::Server::Sysbench->new($self->{stock});
 
-	$sysbench->create_tables($self->{server}, undef);
+	$sysbench->create_tables($self->{server});
 
 	my $run = $sysbench->drive($self->{server}, { protocol => 'prepared' },
-		$clients, { seconds => 1 }, undef);
+		$clients, 1);
 	$self->record(['sysbench'], $run->{output});
 	return { %$run,
 		cpu_us => 1e6 * $run->{driver_cpu_s} / $run->{transactions} };
@@ -129,8 +120,8 @@ sub system_calls ($self, $driver, @options)
 	};
 }
 
-# The instructions in a callgrind profile, as { own, all }.  "own" counts those
-# of the pgbench executable, and leaves out libpq and the C library.
+# The instructions in a callgrind profile.  "own" counts those of the pgbench
+# executable, and leaves out libpq and the C library.
 sub count_instructions ($profile)
 {
 	my %count = (own => 0, all => 0);
@@ -144,7 +135,7 @@ sub count_instructions ($profile)
 		$count{all} += $cost;
 		$count{own} += $cost if $own;
 	}
-	return \%count;
+	return { map { ("$_ instructions" => $count{$_}) } keys %count };
 }
 
 sub profile ($self, $driver, @options)
@@ -158,18 +149,15 @@ sub profile ($self, $driver, @options)
 	return count_instructions(read_file($file));
 }
 
-# Returns { own, all } per transaction of one client.  Taking a short run from
-# a longer one leaves out the start-up.
+# Per transaction of one client.  Taking a short run from a longer one leaves
+# out the start-up.
 sub instructions ($self, $driver, @options)
 {
-	my ($short, $long) =
-	  map { $self->profile($driver, @options, "--transactions=$_") } 100,
-	  1100;
-
-	return {
-		map { ("$_ instructions" => ($long->{$_} - $short->{$_}) / 1000) }
-		  keys %$long
+	my $measure = sub ($count) {
+		$self->profile($driver, @options, "--transactions=$count");
 	};
+
+	return per_query($measure, 100, 1100);
 }
 
 1;

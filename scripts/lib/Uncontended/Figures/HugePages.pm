@@ -1,7 +1,7 @@
 package Uncontended::Figures::HugePages;
 
-# What huge pages without a reservation cost, and how soon they come; and a
-# reservation, to set beside them.
+# What huge pages without a reservation cost, in memory and just after a start;
+# and a reservation, to set beside them.
 
 use v5.26;
 use strict;
@@ -9,26 +9,23 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util                  qw(sum0);
+use List::Util                  qw(max sum0);
 use Time::HiRes                 qw(sleep time);
-use Uncontended::Compare::Pairs qw(each_round);
 use Uncontended::Figures::Rows  qw(print_rows row_of);
-use Uncontended::Server::Cluster;
+use Uncontended::Figures::Sides qw(cluster_of paired);
+use Uncontended::Server::Log;
 use Uncontended::Server::Pgbench;
-use Uncontended::Sys::Child;
 use Uncontended::Sys::Cpu   qw(children_of);
-use Uncontended::Sys::Files qw(read_file);
+use Uncontended::Sys::Files qw(read_file try_write);
 use Uncontended::Sys::Scratch;
 
-our @EXPORT_OK = qw(huge_page_rows with_reserved_pages);
+our @EXPORT_OK = qw(huge_page_rows start_rows with_reserved_pages);
 
 my $pool = '/proc/sys/vm/nr_hugepages';
 
 sub set_pool ($pages)
 {
-	open my $out, '>', $pool or return 0;
-	print {$out} $pages;
-	return close($out) && read_file($pool) >= $pages;
+	return try_write($pool, '>', $pages) && read_file($pool) >= $pages;
 }
 
 # Reserve this many more MB while $work runs.  False if we may not.
@@ -91,75 +88,62 @@ sub large_start ($server)
 	return \%run;
 }
 
-# From when the data is in the buffers, with the clients at work, until that
-# much is huge.
-sub seconds_until_huge ($server, $clients)
-{
-	my $pgbench = [
-		"$server->{prefix}/bin/pgbench",
-		qw(-n -S -M prepared -j 2 -T 120 -c),
-		$clients,
-		$server->conninfo
-	];
-
-	$server->stop;
-	$server->start(shared_buffers => '512MB', max_connections => 250);
-	$server->sql(
-		'ALTER SYSTEM SET uncontended.huge_pages = off; SELECT pg_reload_conf()'
-	);
-	my $bytes = $server->sql(
-		q{SELECT 8192 * (pg_prewarm('pgbench_accounts') + pg_prewarm('pgbench_accounts_pkey'))}
-	);
-	my $load = Uncontended::Sys::Child->new($pgbench, $server->client_env);
-
-	sleep 3;
-	return 0 + $server->sql(<<"END") =~ s/.*\n//sr;
-ALTER SYSTEM RESET uncontended.huge_pages;
-SELECT clock_timestamp() AS began, pg_reload_conf() \\gset
-DO 'BEGIN FOR i IN 1 .. 2000 LOOP
-  EXIT WHEN pg_size_bytes(current_setting(''uncontended.huge_memory'')) >= $bytes;
-  PERFORM pg_sleep(0.05); END LOOP; END';
-SELECT extract(epoch FROM clock_timestamp() - :'began');
-END
-}
-
-sub huge_page_rows ($stock, $patched)
+sub huge_page_rows ()
 {
 	my $scratch = Uncontended::Sys::Scratch->new('/var/tmp');
-	my %prefix = (stock => $stock, patched => $patched);
-	my %servers = map {
-		$_ => Uncontended::Server::Cluster->new(
-			name => $_,
-			prefix => $prefix{$_},
-			scratch => $scratch)
-	} keys %prefix;
-	my $ours = $servers{patched};
-	my %runs;
-
-	each_round(
-		1, 4,
-		[qw(stock patched)],
-		sub ($, @order) {
-			push @{ $runs{$_} }, large_start($servers{$_}) for @order;
-		});
-	$ours->start->sql('CREATE EXTENSION pg_prewarm');
-	Uncontended::Server::Pgbench->new($ours->{prefix})
-	  ->pgbench($ours, qw(-i -s 25));
-
-	my $row = sub ($label, $figure) {
-		row_of("16GB of buffers: $label", $figure, @runs{qw(stock patched)});
-	};
+	my @runs = paired(4, \&large_start,
+		map { cluster_of($_, $scratch) } qw(stock patched));
 
 	return print_rows(
 		'huge pages',
-		$row->('seconds to start', 'start'),
-		$row->('seconds to restart after a crash', 'crash'),
-		$row->('MB in use when idle', 'memory'),
-		[
-			'seconds until 375MB are huge, under 8 clients and under 200',
-			map { [ seconds_until_huge($ours, $_) ] } 8,
-			200
-		]);
+		row_of('16GB of buffers: seconds to start', start => @runs),
+		row_of(
+			'16GB of buffers: seconds to restart after a crash',
+			crash => @runs),
+		row_of('16GB of buffers: MB in use when idle', memory => @runs));
+}
+
+# The reads in each second after a start, from a log of a tenth of them, and
+# the longest time in which none of those ended.
+sub first_seconds ($server, $driver)
+{
+	my $prefix = $server->{scratch}->dir . '/reads';
+
+	$driver->pgbench($server->restart,
+		qw(-n -S -M prepared -c 200 -j 2 -T 5 --log --sampling-rate=0.1),
+		"--log-prefix=$prefix");
+	$server->stop;
+
+	my $log = Uncontended::Server::Log->take({ prefix => $prefix });
+	my @ends = map { $log->end($_) } 0 .. $log->rank('Inf') - 1;
+	my %run =
+	  (stall => 1000 * max map { $ends[$_] - $ends[ $_ - 1 ] } 1 .. $#ends);
+
+	$run{ 1 + int $_ - $ends[0] } += 10 for @ends;
+	return \%run;
+}
+
+sub start_rows ()
+{
+	my $scratch = Uncontended::Sys::Scratch->new('/dev/shm');
+	my @servers = map { cluster_of($_, $scratch) } qw(stock patched);
+	my $driver = Uncontended::Server::Pgbench->new($servers[0]{prefix});
+
+	for my $server (@servers)
+	{
+		$server->start(
+			shared_buffers => '512MB',
+			max_connections => 250,
+			autovacuum => 'off');
+		$driver->pgbench($server, qw(-i -s 25));
+		$server->stop;
+	}
+	my @runs = paired(6, sub ($on) { first_seconds($on, $driver) }, @servers);
+
+	return print_rows(
+		'reads a second by 200 clients',
+		(map { row_of("second $_ after a start", $_, @runs) } 1 .. 4),
+		row_of('the longest stall after a start, ms', stall => @runs));
 }
 
 1;

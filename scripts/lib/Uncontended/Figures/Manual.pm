@@ -13,18 +13,20 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
+use List::Util                           qw(first uniq);
 use Uncontended::Compare::Report::Method qw(method_lines);
-use Uncontended::Compare::Report::Words
-  qw(figure flush_text interval_text settings_text);
+use Uncontended::Compare::Report::Table  qw(summary_rows);
+use Uncontended::Compare::Report::Words  qw(cell_name figure interval_text);
 use Uncontended::Compare::Results;
 use Uncontended::Figures::Rows  qw(row_cells);
 use Uncontended::Stack::Project qw(root);
 use Uncontended::Stack::Series  qw(headers series);
+use Uncontended::Sys::Command   qw(fail);
 use Uncontended::Sys::Files     qw(decode_bytes put_file read_file);
 
 our @EXPORT_OK = qw(generated_pages write_pages);
 
-my @trailers = qw(Subject Kept-for Drop-when Upstream-status Idea-from);
+my @trailers = qw(Subject Kept-for Drop-when Idea-from);
 
 sub markdown ($heading, @rows)
 {
@@ -33,9 +35,38 @@ sub markdown ($heading, @rows)
 	} $heading, [ ('---') x @$heading ], @rows;
 }
 
+sub is_measured ($name)
+{
+	return grep { -e root() . "/figures/$name$_" } '', '.json', '-few';
+}
+
+# A comparison's results, or a table of rows.
 sub saved ($name)
 {
-	return Uncontended::Compare::Results->load(root() . "/figures/$name");
+	my $path = root() . "/figures/$name";
+
+	return -d $path
+	  ? Uncontended::Compare::Results->load($path)
+	  : decode_bytes(read_file("$path.json"));
+}
+
+# Which version gave these figures, and where.
+sub origin (@names)
+{
+	my $sentence = sub ($saved) {
+		my ($machine, $version) =
+		  ref $saved eq 'HASH'
+		  ? @$saved{qw(machine version)}
+		  : (
+			$saved->machine,
+			$saved->side('test')->{version} =~ /pg-uncontended ([\d.]+)/);
+
+		sprintf "Measured on %s, with %d CPUs (%s) and %s.\n",
+		  $version ? "version $version" : 'stock alone',
+		  @$machine{qw(cpus cpu kernel)};
+	};
+
+	return join '', "\n", uniq map { $sentence->(saved($_)) } @names;
 }
 
 sub judged_ratio ($summary)
@@ -49,65 +80,46 @@ sub judged_ratio ($summary)
 	  :                                       "$ratio, $verdict";
 }
 
-sub cell_row ($cell)
+# The rows of a report's own table, in the manual's words.
+sub cell_rows (@cells)
 {
-	my $summary = $cell->{summary};
+	my ($heading, @rows) = summary_rows(@cells);
 
-	return [
-		join(', ', $cell->{workload}, settings_text($cell->{settings}) || ()),
-		$cell->{clients},
-		flush_text($cell),
-		(map { figure($summary->{$_}{tps}) } qw(base test)),
-		judged_ratio($summary)
-	];
-}
-
-sub cells ($name)
-{
-	return markdown(
-		[
-			qw(workload clients),
-			'WAL flush',
-			'base tps',
-			'test tps',
-			'ratio (95%)'
-		],
-		map { cell_row($_) } saved($name)->cells);
+	@{ $rows[$_] }[ 0, -1 ] =
+	  (cell_name($cells[$_]), judged_ratio($cells[$_]{summary}))
+	  for keys @rows;
+	return $heading, @rows;
 }
 
 sub comparison ($name)
 {
-	return join '', cells($name), "\n",
-	  map { "- $_\n" } method_lines(saved($name));
+	my $results = saved($name);
+
+	return join '', markdown(cell_rows($results->cells)), origin($name),
+	  sprintf("Each cell is %d pairs of runs of about %s s.\n",
+		@{ $results->plan }{qw(rounds time)}),
+	  map  { "- $_\n" }
+	  grep { !/\A(?:base|test|machine|method|simulated):/ }
+	  method_lines($results);
 }
 
-# The same cells in several comparisons, side by side.
+# The same cells in those of several comparisons that were measured.
 sub columns ($list)
 {
-	my @names = split /,/, $list;
-	my %cells = map {
-		my $name = $_;
-		$name => [
-			map    { saved($_)->cells }
-			  grep { -d root() . "/figures/$_" } "$name-few",
-			"$name-many"
-		]
-	} @names;
-	my $first = $cells{ $names[0] };
+	my @names = grep { is_measured($_) } split /,/, $list;
+	my @columns =
+	  map { [ saved("$_-few")->cells, saved("$_-many")->cells ] } @names;
 	my $row = sub ($i) {
 		return [
-			@{ $first->[$i] }{qw(workload clients)},
-			figure($first->[$i]{summary}{base}{tps}),
-			map {
-				$_
-				  ? judged_ratio($_->{summary})
-				  : 'could not be measured here'
-			} map { $cells{$_}[$i] } @names
+			@{ $columns[0][$i] }{qw(workload clients)},
+			map { judged_ratio($_->[$i]{summary}) } @columns
 		];
 	};
 
-	return markdown([ qw(workload clients), 'stock tps', @names ],
-		map { $row->($_) } keys @$first);
+	return markdown(
+		[ qw(workload clients), @names ],
+		map { $row->($_) } keys @{ $columns[0] }
+	) . origin(map { "$_-few" } @names);
 }
 
 # What a transaction costs, rather than how many there are.
@@ -120,7 +132,8 @@ sub costs ($name)
 			join ' / ', map { figure($_->{$key}) } @sides;
 		};
 
-		return [ @{ cell_row($cell) }[ 0, 1 ], map { $both->($_) } @keys ];
+		return [ cell_name($cell), $cell->{clients},
+			map { $both->($_) } @keys ];
 	};
 
 	return markdown(
@@ -130,26 +143,89 @@ sub costs ($name)
 			'server CPU, us',
 			'p99 latency, ms'
 		],
-		map { $row->($_) } saved($name)->cells);
+		map { $row->($_) } saved($name)->cells) . origin($name);
 }
 
 sub rows ($name)
 {
-	my $table = decode_bytes(read_file(root() . "/figures/$name.json"));
-
 	return markdown(
 		[ '', qw(base test), 'test / base (95%)' ],
-		map { row_cells($_) } @{ $table->{rows} })
-	  . sprintf "\n- machine: %d CPUs (%s), %s\n",
-	  @{ $table->{machine} }{qw(cpus cpu kernel)};
+		map { row_cells($_) } @{ saved($name)->{rows} }) . origin($name);
+}
+
+sub chart_row ($name, $label, $work, $patches)
+{
+	return [ $work, $patches, 'not measured yet', '' ]
+	  unless is_measured($name);
+
+	my $saved = saved($name);
+	my $row =
+	  first { $_->[0] =~ /$label/ }
+	  ref $saved eq 'HASH'
+	  ? map { row_cells($_) } @{ $saved->{rows} }
+	  : (cell_rows($saved->cells))[ 1 .. $saved->cells ];
+
+	$row
+	  or fail("figures/$name has no row \"$label\"",
+		'Mend scripts/cells/charts.');
+
+	my $text = $row->[-1] =~ tr/*//dr;
+	my $blocks = sprintf '%.0f', 4 * log($text =~ s/ .*//r) / log 2;
+	my $block = $blocks < 0 ? '░' : '█';
+
+	return [ $work, $patches, $text, $block x abs $blocks ];
+}
+
+sub chart ($name)
+{
+	my @lines = map { [ split /\t+/ ] }
+	  read_file(root() . '/scripts/cells/charts') =~ /^$name\t+(.+)/mg;
+
+	return markdown([ 'work', 'main patch', 'ours over stock', '' ],
+		map { chart_row(@$_) } @lines)
+	  . origin(grep { is_measured($_) } map { $_->[0] } @lines);
+}
+
+sub patch_link ($patch)
+{
+	return "[$patch->{name}](../patches/$patch->{name})" =~ s/\.patch\]/]/r;
 }
 
 sub patch_row ($patch)
 {
-	my $name = $patch->{name} =~ s/\.patch\z//r;
-	my @cells = map { $_ // '' } @{ headers($patch) }{@trailers};
+	return [ patch_link($patch),
+		map { $_ // '' } @{ headers($patch) }{@trailers} ];
+}
 
-	return [ "[$name](../patches/$patch->{name})", @cells ];
+sub from_sgml ($text)
+{
+	$text =~
+	  s{<xref\s+linkend="guc-([\w-]+)"/>}{'`' . $1 =~ tr/-/_/r . '`'}ge;
+	$text =~ s/`uncontended_/`uncontended./g;
+	$text =~ s{</?(?:acronym|productname)>}{}g;
+	return join ' ', split ' ', $text =~ s{</?\w+>}{`}gr;
+}
+
+# The entries that a patch adds to PostgreSQL's own reference of settings.
+sub settings_of ($patch)
+{
+	my $added = $patch->{text} =~ s/^-.*\n//mgr =~ s/^\+//mgr;
+	my @entries;
+
+	while ($added =~ m{<term><varname>(uncontended\.\w+)<(.*?)</listitem>}gs)
+	{
+		my ($name, $entry) = ($1, $2);
+
+		push @entries, join "\n\n", "### $name",
+		  (map { from_sgml($_) } $entry =~ m{<para>(.*?)</para>}gs),
+		  'Patch: ' . patch_link($patch) . "\n";
+	}
+	return @entries;
+}
+
+sub settings (@)
+{
+	return join "\n", map { settings_of($_) } series();
 }
 
 sub patches (@)
@@ -157,17 +233,21 @@ sub patches (@)
 	return markdown([ 'patch', @trailers ], map { patch_row($_) } series());
 }
 
+sub part ($kind, $name)
+{
+	return "This has not been measured yet.\n"
+	  if $kind =~ /\A(?:comparison|costs|rows)\z/ && !is_measured($name);
+	return __PACKAGE__->can($kind)->($name);
+}
+
 # What each page with a generated part should hold, by its path.
 sub generated_pages ()
 {
-	my %make =
-	  map { $_ => __PACKAGE__->can($_) }
-	  qw(cells columns comparison costs rows patches);
-
 	return map {
 		$_ => read_file($_) =~
-		  s/^(<!-- generated: (\w+) ?(\S*) -->\n).*?^(?=<!-- end -->)/"$1" . $make{$2}->("$3")/gmsre
-	} map { root() . "/$_" } qw(README docs/results.md docs/patches.md);
+		  s/^(<!-- generated: (\w+) ?(\S*) -->\n).*?^(?=<!-- end -->)/"$1" . part("$2", "$3")/gmsre
+	} map { root() . "/$_" }
+	  qw(README.md docs/results.md docs/patches.md docs/settings.md);
 }
 
 sub write_pages ()

@@ -8,9 +8,8 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use Uncontended::Compare::Pairs qw(interleave);
 use Uncontended::Figures::Rows  qw(print_rows);
-use Uncontended::Server::Cluster;
+use Uncontended::Figures::Sides qw(cluster_of disk paired prefix_of);
 use Uncontended::Stack::Project qw(root);
 use Uncontended::Sys::Run       qw(run);
 use Uncontended::Sys::Scratch;
@@ -18,16 +17,15 @@ use Uncontended::Sys::Scratch;
 our @EXPORT_OK = qw(micro_rows limit_rows);
 
 # Each side is a function that returns a number.
-sub row ($title, $rounds, $base, $test)
+sub row ($title, $rounds, @sides)
 {
-	return [ $title,
-		@{ interleave($rounds, base => $base, test => $test) }{qw(base test)}
-	];
+	return [ $title, paired($rounds, sub ($side) { $side->() }, @sides) ];
 }
 
 # Build scripts/c/NAME.c.  Returns a maker of sides that run it with arguments.
-sub program ($name, $prefix, $scratch)
+sub program ($name, $scratch)
 {
+	my $prefix = prefix_of('patched');
 	my $path = $scratch->dir . "/$name";
 	my @flags = ("-I$prefix/include/postgresql/server", "-L$prefix/lib");
 	my $source = root() . "/scripts/c/$name.c";
@@ -42,10 +40,9 @@ sub program ($name, $prefix, $scratch)
 	};
 }
 
-sub bench_cluster ($name, $prefix, $scratch)
+sub bench_cluster ($side, $scratch)
 {
-	my %where = (name => $name, prefix => $prefix, scratch => $scratch);
-	my $cluster = Uncontended::Server::Cluster->new(%where)->start(
+	my $cluster = cluster_of($side, $scratch)->start(
 		shared_preload_libraries => 'pg_contention',
 		'pg_contention.sample_interval' => 0);
 
@@ -53,12 +50,12 @@ sub bench_cluster ($name, $prefix, $scratch)
 	return $cluster;
 }
 
-sub micro_rows (@prefixes)
+sub micro_rows ()
 {
 	my $scratch = Uncontended::Sys::Scratch->new;
-	my $crc = program('crc-rate', $prefixes[1], $scratch);
+	my $crc = program('crc-rate', $scratch);
 	my ($stock, $patched) =
-	  map { bench_cluster("side$_", $prefixes[$_], $scratch) } 0, 1;
+	  map { bench_cluster($_, $scratch) } qw(stock patched);
 	my $bench = sub ($cluster, $call) {
 		return
 		  sub () { 0 + $cluster->sql("SELECT pg_contention_bench_$call") }
@@ -84,11 +81,11 @@ sub micro_rows (@prefixes)
 	return print_rows('ns an operation', @rows);
 }
 
-sub limit_rows ($prefix, $disk)
+sub limit_rows ()
 {
 	my ($memory, $drive) =
-	  map { Uncontended::Sys::Scratch->new($_) } '/dev/shm', $disk;
-	my $limit = program('wal-limit', $prefix, $drive);
+	  map { Uncontended::Sys::Scratch->new($_) } '/dev/shm', disk();
+	my $limit = program('wal-limit', $drive);
 	my $row = sub ($title, $scratch, $bytes) {
 		row($title, 3,
 			map { $limit->($scratch->dir . '/wal', $bytes, $_ * 1024) } 128,

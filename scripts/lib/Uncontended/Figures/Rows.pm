@@ -13,9 +13,9 @@ use experimental 'signatures';
 use Exporter 'import';
 use Uncontended::Compare::Pairs         qw(compare_values);
 use Uncontended::Compare::Report::Table qw(aligned);
-use Uncontended::Compare::Report::Words qw(figure);
+use Uncontended::Compare::Report::Words qw(cell_label figure interval_text);
 
-our @EXPORT_OK = qw(row_of row_cells print_rows);
+our @EXPORT_OK = qw(row_of cell_row row_cells print_rows);
 
 # The row for one figure of two sides' runs.
 sub row_of ($label, $figure, @sides)
@@ -27,6 +27,15 @@ sub row_of ($label, $figure, @sides)
 	return [ $label, map { [ $values->($_) ] } @sides ];
 }
 
+# The row for the rates in a comparison's cell.
+sub cell_row ($name, $cell)
+{
+	my %runs;
+
+	push @{ $runs{ $_->{side} } }, $_ for @{ $cell->{runs} };
+	return row_of("$name: " . cell_label($cell), 'tps', @runs{qw(base test)});
+}
+
 sub row_cells ($row)
 {
 	my ($label, @sides) = @$row;
@@ -35,8 +44,7 @@ sub row_cells ($row)
 	return [
 		$label,
 		(map { figure($_) } @$result{qw(base test)}),
-		$result->{low}
-		? sprintf('%.2f (%.2f-%.2f)', @$result{qw(ratio low high)})
+		$result->{low}     ? interval_text($result)
 		: $result->{ratio} ? sprintf('%.3f', $result->{ratio})
 		:                    '-'
 	];

@@ -11,33 +11,34 @@ use experimental 'signatures';
 
 use Exporter 'import';
 use JSON::PP;
-use List::Util qw(pairkeys);
+use List::Util qw(uniq);
 use POSIX      qw(strftime);
 use Uncontended::Build::Tree;
-use Uncontended::Compare::Comparison qw(run_comparison);
-use Uncontended::Compare::Machine    qw(describe_machine);
-use Uncontended::Compare::Plan       qw(parse_options);
-use Uncontended::Figures::Ablation   qw(ablation_rows);
-use Uncontended::Figures::Clients    qw(client_rows);
-use Uncontended::Figures::Counts     qw(count_rows);
-use Uncontended::Figures::Driver     qw(driver_rows);
-use Uncontended::Figures::HugePages  qw(huge_page_rows with_reserved_pages);
-use Uncontended::Figures::Micro      qw(limit_rows micro_rows);
-use Uncontended::Figures::Truth      qw(truth_rows);
-use Uncontended::Stack::Project      qw(log_path root);
-use Uncontended::Sys::Command        qw(fail);
+use Uncontended::Compare::Comparison   qw(run_comparison);
+use Uncontended::Compare::Machine      qw(describe_machine);
+use Uncontended::Compare::Plan         qw(parse_options);
+use Uncontended::Figures::Ablation     qw(ablation_rows);
+use Uncontended::Figures::Applications qw(cpu_rows snapshot_rows);
+use Uncontended::Figures::Cells        qw(cell_rows);
+use Uncontended::Figures::Clients      qw(client_rows);
+use Uncontended::Figures::Counts       qw(count_rows);
+use Uncontended::Figures::Driver       qw(driver_rows);
+use Uncontended::Figures::HugePages
+  qw(huge_page_rows start_rows with_reserved_pages);
+use Uncontended::Figures::Micro qw(limit_rows micro_rows);
+use Uncontended::Figures::Sides qw(disk prefix_of);
+use Uncontended::Figures::Truth qw(truth_rows);
+use Uncontended::Stack::Project qw(log_path root);
+use Uncontended::Stack::Series  qw(series);
+use Uncontended::Sys::Command   qw(fail);
 use Uncontended::Sys::Files
   qw(decode_bytes read_file remove_dir user_path write_file);
 
 our @EXPORT_OK = qw(section_names measure_sections);
 
-my ($stock, $patched) =
-  map { user_path($ENV{ uc $_ } || root() . "/build/$_") } qw(stock patched);
 my $now = strftime('%Y%m%d-%H%M%S', localtime);
 my $out = user_path($ENV{OUT} || root() . "/pgbench-compare-figures-$now");
-my $disk = $ENV{DISK} || '/var/tmp';
-my @on_disk = ('--wal-dir', $disk);
-my $buffers = '--set=wal_buffers=128kB,16MB';
+my $wal_1m = 'wal-1m --set=wal_buffers=128kB,16MB';
 
 # Paths become relative to the project, and say nothing of this machine.
 sub publish ($file, $data)
@@ -50,13 +51,16 @@ sub publish ($file, $data)
 	return;
 }
 
-# The options are words, as on a command line; paths follow them.
-sub compare ($name, $options = '', @paths)
+# The options are words, as on a command line.
+sub compare (
+	$name, $options,
+	$base = prefix_of('stock'),
+	$test = prefix_of('patched'))
 {
-	my @sides = ('--base', $stock, '--test', $patched, '--out', "$out/$name");
+	my @paths = ('--base', $base, '--test', $test, '--out', "$out/$name");
 	my $file = "$name/results.json";
 
-	run_comparison(parse_options(@sides, words($options), @paths));
+	run_comparison(parse_options(@paths, words($options)));
 	return publish($file, decode_bytes(read_file("$out/$file")));
 }
 
@@ -64,6 +68,8 @@ sub table ($name, @rows)
 {
 	my %table = (machine => describe_machine({}), rows => \@rows);
 
+	($table{version}) =
+	  map { $_->{text} =~ /define PG_UNCONTENDED_VERSION "(.+)"/ } series();
 	return publish("$name.json",
 		{ %table, started => strftime('%FT%TZ', gmtime) });
 }
@@ -71,7 +77,8 @@ sub table ($name, @rows)
 # A word that follows no option names a workload.
 sub words ($options)
 {
-	return map { /\A-/ ? $_ : ('--workload', $_) } split ' ', $options;
+	return map { /\A-/ ? s/=DISK\z/'=' . disk()/er : ('--workload', $_) }
+	  split ' ', $options;
 }
 
 sub shares ()
@@ -80,20 +87,30 @@ sub shares ()
 
 	return ablation_rows(
 		"$out/shares",
-		[ \@wal, words("wal-1m $buffers --rounds=4 --time=0.3") ],
-		[ ['wal/wake-writer'], words('wide-insert --rounds=6'), @on_disk ]);
+		[ \@wal, words("$wal_1m --rounds=4 --time=0.3") ],
+		[
+			['wal/wake-writer'],
+			words('wide-insert --rounds=6 --wal-dir=DISK')
+		]);
+}
+
+sub losses ()
+{
+	return cell_rows('losses', "$out/losses"), start_rows(),
+	  ablation_rows("$out/losses",
+		[ ['wal/lock-free'], words("$wal_1m --rounds=12 --time=0.3") ]);
 }
 
 # One column of the table of ordinary transactions.
-sub ordinary_column ($name, $base, $test, @more)
+sub ordinary_column ($name, $base, $test, $more = '')
 {
-	my @sides = ('--base', $base, '--test', $test, @more);
-	my $size = '--scale=25 --rounds=6';
+	my $size = "--scale=25 --rounds=6 $more";
 
 	compare("$name-few",
 		"select-only select-only-prepared tpcb-like partition-join $size",
-		@sides);
-	compare("$name-many", "select-only-prepared --clients=200 $size", @sides);
+		$base, $test);
+	compare("$name-many", "select-only-prepared --clients=200 $size",
+		$base, $test);
 	return;
 }
 
@@ -104,8 +121,7 @@ sub ordinary ()
 	  qw(stock patched);
 	my $guided =
 	  Uncontended::Build::Tree->optimised(qw(patched pgo))->installed;
-	my @reserved =
-	  map { "--set-$_" } qw(base=huge_pages=off test=huge_pages=on);
+	my $reserved = '--set-base=huge_pages=off --set-test=huge_pages=on';
 
 	ordinary_column(patches => $plain_stock, $plain);
 	ordinary_column(compiler => $plain, $guided);
@@ -116,60 +132,62 @@ sub ordinary ()
 		sub () {
 			ordinary_column(
 				reserved => $plain_stock,
-				$plain_stock, @reserved);
+				$plain_stock, $reserved);
 		}) or say 'Huge pages cannot be reserved here';
 	compare(
 		'untrained',
 		'window recursive text-search numeric nearest --clients=2 --rounds=6 --time=0.6',
-		'--base',
 		$plain,
-		'--test',
 		$guided);
 	return;
 }
 
-my %drivers = (
-	stock => $stock,
-	patched => $patched,
-	log => log_path('measure-pgbench'));
-my @sections = (
-	headline => [],
-	commit => [ 'notify --flush-delay=0 --rounds=6', @on_disk ],
-	alone =>
-	  ['notify insert hot-row tpcb-like --clients=1 --rounds=6 --time=0.6'],
-	clients => sub () { client_rows($stock, $patched) },
-	scale => ['index-join partitions subtransactions drop-table --rounds=8'],
-	reads => ['select-only-prepared --scale=25 --clients=1,64 --rounds=6'],
-	overflow => [
-		'select-only-prepared --scale=25 --set=shared_buffers=32MB --rounds=6'
-	],
-	matrix => [
-		"wal-1k wal-8k wal-64k wal-1m $buffers --clients=1,4,64 --rounds=4 --time=0.4"
-	],
-	disk => [ 'wide-insert copy create-index --rounds=4', @on_disk ],
-	limit => sub () { limit_rows($patched, $disk) },
+my %comparisons =
+  read_file(root() . '/scripts/cells/figures') =~ /^([\w-]+)(.*)/mg;
+my %tables = (
+	applications => sub () {
+		map { cpu_rows($_) } qw(wagtail pg-boss);
+	},
+	snapshots => sub () {
+		map { snapshot_rows($_) } qw(graphile-worker pg-boss);
+	},
+	clients => \&client_rows,
+	limit => \&limit_rows,
+	losses => \&losses,
 	shares => \&shares,
 	counts => \&count_rows,
-	memory => sub () { huge_page_rows($stock, $patched) },
-	micro => sub () { micro_rows($stock, $patched) },
-	truth => sub () { truth_rows($stock, "$out/truth") },
-	pgbench => sub () { driver_rows(\%drivers) });
+	memory => \&huge_page_rows,
+	micro => \&micro_rows,
+	ordinary => \&ordinary,
+	truth => sub () { truth_rows(prefix_of('stock'), "$out/truth") },
+	pgbench => sub () {
+		driver_rows(
+			{
+				log => log_path('measure-pgbench'),
+				map { $_ => prefix_of($_) } qw(stock patched)
+			});
+	});
 
-sub section_names () { return pairkeys(@sections), 'ordinary' }
+sub section_names ()
+{
+	return uniq sort(keys(%tables), map { s/-.*//r } keys %comparisons);
+}
 
 sub measure_sections (@names)
 {
-	my %measure = (@sections, ordinary => \&ordinary);
+	my %known = map { $_ => 1 } section_names();
 
 	fail("there is no section \"$_\"", 'See "scripts/figures --help".')
-	  for grep { !$measure{$_} } @names;
-	for my $name (@names ? @names : pairkeys @sections)
+	  for grep { !$known{$_} } @names;
+	for my $name (@names ? @names : grep { !/\A(?:ordinary|snapshots)\z/ }
+		section_names())
 	{
 		say "== $name";
-		my $how = $measure{$name};
-		my @rows = ref $how eq 'CODE' ? $how->() : compare($name, @$how);
+		my @rows = $tables{$name} ? $tables{$name}->() : ();
 
 		table($name, @rows) if @rows;
+		compare($_, $comparisons{$_})
+		  for sort grep { /\A$name\b/ } keys %comparisons;
 	}
 	return;
 }

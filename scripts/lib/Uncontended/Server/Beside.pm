@@ -42,7 +42,7 @@ sub try_open ($class, $driver, $server, $workload, $group, $scratch,
 		with_parameters(
 			$server->conninfo,
 			application_name => 'pgbench beside',
-			$relay ? (port => $relay->port) : ()));
+			$relay ? (port => $relay->{port}) : ()));
 	my $child = Uncontended::Sys::Child->new(\@command,
 		$server->client_env($driver->{prefix}));
 	my ($ready, $deadline) = (-1);
@@ -54,7 +54,7 @@ sub try_open ($class, $driver, $server, $workload, $group, $scratch,
 		my $count = $output =~ s/^ready\n//mg || 0;
 
 		Uncontended::Server::Pgbench::client_failed($server, \@command,
-			$scripts, $output)
+			$scripts->in_users_terms($output))
 		  if !$running || $output =~ /^pgbench: error/m;
 		($ready, $deadline) = ($count, time + $patience) if $count > $ready;
 		return if time > $deadline;

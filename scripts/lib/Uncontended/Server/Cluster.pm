@@ -12,9 +12,10 @@ use experimental 'signatures';
 
 use parent 'Uncontended::Server::Running';
 
-use List::Util                  qw(pairmap sum0);
-use Uncontended::Server::Config qw(lacks_locale private_settings read_config);
-use Uncontended::Server::Origin qw(copy_origin);
+use List::Util qw(any pairmap sum0);
+use Uncontended::Server::Config
+  qw(lacks_locale private_settings read_config start_options);
+use Uncontended::Server::Origin qw(copy_origin origin_config);
 use Uncontended::Sys::Command   qw(fail);
 use Uncontended::Sys::Cpu       qw(children_of process_usage reaped_seconds);
 use Uncontended::Sys::Files     qw(read_file read_if_there);
@@ -32,13 +33,14 @@ my $next_port = 5432;
 #   superuser  its name, if not "postgres"
 #   origin     a data directory to copy
 #   copy       a function that copies it to a folder, without its settings
-#   config     a postgresql.conf to start from
+#   config     a postgresql.conf to start from, in place of the origin's
 #   defaults   name => value pairs, if there is neither of those two
 sub new ($class, %args)
 {
 	my $sockets = $args{sockets} // $args{scratch};
 	my $self = $class->SUPER::new(
 		superuser => 'postgres',
+		users_settings => [],
 		%args,
 		prefix => $sockets->reachable($args{prefix}),
 		data => $args{scratch}->dir . "/$args{name}",
@@ -46,7 +48,7 @@ sub new ($class, %args)
 		port => $next_port++);
 	my $wal = ($args{wal} // $args{scratch})->dir . "/$args{name}-wal";
 
-	$self->{log} = "$self->{data}.log";
+	@$self{qw(log wal_dir)} = ("$self->{data}.log", $wal);
 	$args{copy}       ? $args{copy}->($self->{data})
 	  : $args{origin} ? copy_origin($args{origin}, $self->{data}, $wal)
 	  : run(
@@ -109,10 +111,7 @@ sub write_config ($self)
 {
 	my %private = $self->private;
 	my $origin = $self->{copy} ? undef : $self->{origin};
-	my %from = (
-		'postgresql.conf' => $self->{config}
-		  // ($origin && "$origin/postgresql.conf"),
-		'postgresql.auto.conf' => $origin && "$origin/postgresql.auto.conf");
+	my $config = $self->{config} // ($origin && origin_config($origin));
 
 	$self->put(
 		'pg_hba.conf',
@@ -122,13 +121,20 @@ sub write_config ($self)
 	return $self->put(
 		'postgresql.conf',
 		read_if_there("$self->{data}/postgresql.conf") // '',
-		pairmap { "$a = '$b'" } @{ $self->{defaults} // [] }
-	) unless $from{'postgresql.conf'};
+		pairmap { "$a = '$b'" } @{ $self->{defaults} // [] }) unless $config;
 
-	for my $name (sort { length $a <=> length $b } keys %from)
+	# The options of the origin's last start outrank both of its files.
+	my @last =
+	  $origin
+	  ? (
+		(map { read_config($_) } grep { -e } "$origin/postgresql.auto.conf"),
+		grep { !exists $private{ $_->{name} } } start_options($origin))
+	  : ();
+
+	for ([ 'postgresql.conf', read_config($config) ],
+		[ 'postgresql.auto.conf', @last ])
 	{
-		my @all =
-		  $from{$name} && -e $from{$name} ? read_config($from{$name}) : ();
+		my ($name, @all) = @$_;
 		my @kept =
 		  grep { !exists $private{ $_->{name} } && !lacks_locale($_) } @all;
 
@@ -136,6 +142,35 @@ sub write_config ($self)
 		$self->{lines}{$name} = \@kept;
 		$self->put($name, map { $_->{text} } @kept);
 	}
+	return;
+}
+
+# Give another cluster the same files and the same clients' choices.  Both end
+# up with a copy, since a copied file can be quicker or slower to read than one
+# that a server wrote.  Their WAL must have folders of its own.
+sub share_with ($self, $other)
+{
+	my @choices = qw(database user);
+
+	$_->stop for $self, $other;
+	for ([ $self, $other ], [ $other, $self ])
+	{
+		my ($from, $to) = @$_;
+
+		run($_, as_runner => 1, tied => 1)
+		  for [ qw(rm -rf), @$to{qw(data wal_dir)} ],
+		  (map { [ qw(cp -a), $from->{$_}, $to->{$_} ] } qw(data wal_dir)),
+		  [ qw(ln -sfn), $to->{wal_dir}, "$to->{data}/pg_wal" ];
+	}
+
+	# The kernel would otherwise write the large files during the first runs.
+	run([
+			'find',
+			(map { @$_{qw(data wal_dir)} } $self, $other),
+			qw(-type f -size +2M -exec sync {} +)
+		]);
+	@$other{@choices} = @$self{@choices};
+	$_->restart for $self, $other;
 	return;
 }
 
@@ -166,18 +201,38 @@ END
 	return;
 }
 
+# What the server said, with the user's files and lines in place of our copy's.
+# It often names only a setting or its value, so we add where those are set.
+sub in_users_terms ($self, $log)
+{
+	my $place = sub ($setting) { "$setting->{file}:$setting->{line}" };
+	my $is_named = sub ($setting) {
+		return $log =~ /\b\Q$setting->{name}\E\b/i
+		  || any { $log =~ /(?:FATAL|ERROR): .*"\Q$_\E"/ }
+		  $setting->{value} =~ /[^\s,"]+/g;
+	};
+	my @named =
+	  grep { $is_named->($_) } map { @$_ } values %{ $self->{lines} // {} };
+
+	$log =~ s{file "[^"]*/(postgresql[.\w]*)" line (\d+)}
+	  {my $setting = $self->{lines}{$1}[ $2 - 1 ]; $setting ? $place->($setting) : "$1:$2"}ge;
+	$log =~
+	  s{configuration file "\Q$self->{data}\E/[^"]*"}{the configuration}g;
+	return join '', $log,
+	  sort map { $place->($_) . " sets $_->{name}\n" } @named;
+}
+
 sub did_not_start ($self, $log)
 {
-	my $theirs = sub ($file, $line) {
-		my $setting = $self->{lines}{$file}[ $line - 1 ];
-
-		return $setting ? "$setting->{file}:$setting->{line}" : "$file:$line";
-	};
-
-	$log =~
-	  s{file "[^"]*/(postgresql[.\w]*)" line (\d+)}{$theirs->("$1", "$2")}ge;
-	return fail(redact("the $self->{name} server did not start:\n$log"),
-		'Check the settings named there.');
+	return fail(
+		redact(
+			"the $self->{name} server did not start:\n"
+			  . $self->in_users_terms($log)),
+		$log =~ /checkpoint record|WAL ends before/
+		? 'Its WAL is incomplete; take a backup with "pg_basebackup -X stream".'
+		: $log =~ /locale is incompatible/
+		? 'Install the locale that it names.'
+		: 'Check the settings named there.');
 }
 
 # The user's settings that are not in force, with the values that they had.
@@ -185,7 +240,7 @@ sub overridden ($self, @asked)
 {
 	my %in_force = @{ $self->{settings} };
 	my @files = (
-		@{ $self->{users_settings} // [] },
+		@{ $self->{users_settings} },
 		read_config("$self->{data}/postgresql.auto.conf"));
 	my %wanted = ((map { @$_{qw(name value)} } @files), @asked);
 
@@ -280,7 +335,8 @@ sub failed ($self, $what, $output, @cure)
 	  /^(.*(?:PANIC|FATAL(?!: +connection to client lost)|terminated by signal|shutdown request).*\n)/mg;
 
 	splice @trouble, 3 if @trouble > 3;
-	$output .= join '  | ', "The $self->{name} server's log says:\n", @trouble
+	$output .= join '  | ', "The $self->{name} server's log says:\n",
+	  split /^/m, $self->in_users_terms(join '', @trouble)
 	  if @trouble;
 	return $self->SUPER::failed($what, $output, @cure);
 }

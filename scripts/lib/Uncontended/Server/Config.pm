@@ -11,18 +11,22 @@ use experimental 'signatures';
 use Exporter 'import';
 use File::Basename qw(dirname);
 use File::Spec;
+use List::Util                qw(pairmap);
 use POSIX                     qw(setlocale LC_MONETARY);
 use Uncontended::Sys::Command qw(fail);
-use Uncontended::Sys::Files   qw(names_in read_text);
+use Uncontended::Sys::Files   qw(names_in read_if_there read_text);
 
-our @EXPORT_OK = qw(read_config private_settings lacks_locale);
+our @EXPORT_OK =
+  qw(read_config start_options private_settings has_locale lacks_locale);
 
-sub included ($directive, $path)
+sub included ($directive, $path, $where)
 {
-	return $path if $directive eq 'include';
-	return grep { -e } $path if $directive eq 'include_if_exists';
-	fail("there is no folder $path", 'Mend the include_dir that names it.')
-	  unless -d $path;
+	my $is_folder = $directive eq 'include_dir';
+
+	return if $directive eq 'include_if_exists' && !-e $path;
+	fail("$where includes $path, which cannot be read", 'Mend that line.')
+	  unless -r $path && ($is_folder ? -d _ : -f _);
+	return $path unless $is_folder;
 	return grep { -f }
 	  map { "$path/$_" } grep { /\A[^.].*\.conf\z/s } names_in($path);
 }
@@ -48,7 +52,8 @@ sub read_config ($file, $depth = 0)
 		push @settings,
 		  $name =~ /\Ainclude(?:_dir|_if_exists)?\z/
 		  ? map { read_config($_, $depth + 1) }
-		  included($name, File::Spec->rel2abs($value, dirname($file)))
+		  included($name, File::Spec->rel2abs($value, dirname($file)),
+			"$file:$line")
 		  : {
 			name => $name,
 			value => $value,
@@ -60,11 +65,31 @@ sub read_config ($file, $depth = 0)
 	return @settings;
 }
 
+# The settings on the command line of a cluster's last start, in the same form.
+sub start_options ($data)
+{
+	my $file = "$data/postmaster.opts";
+	my $command = read_if_there($file) // '';
+
+	return pairmap
+	{
+		+{
+			name => lc $a =~ tr/-/_/r,
+			value => $b,
+			text => $a =~ tr/-/_/r . " = '" . $b =~ s/(['\\])/$1$1/gr . "'",
+			file => $file,
+			line => 1
+		}
+	}
+	$command =~ /"(?:-c" "|-c|--)([\w.-]+)=(.*?)"(?= "|$)/g;
+}
+
 # What keeps a cluster in its own folder and away from other servers.
 sub private_settings ($data, $socket_dir, $port, $version)
 {
 	return (
 		data_directory => $data,
+		config_file => "$data/postgresql.conf",
 		hba_file => "$data/pg_hba.conf",
 		ident_file => "$data/pg_ident.conf",
 		external_pid_file => "$data/external.pid",
@@ -82,15 +107,19 @@ sub private_settings ($data, $socket_dir, $port, $version)
 		  primary_slot_name synchronous_standby_names));
 }
 
+sub has_locale ($name)
+{
+	my $before = setlocale(LC_MONETARY);
+	my $found = setlocale(LC_MONETARY, $name);
+
+	setlocale(LC_MONETARY, $before);
+	return $found;
+}
+
 # A server refuses to start with a locale that this machine does not have.
 sub lacks_locale ($setting)
 {
-	return 0 if $setting->{name} !~ /\Alc_/;
-	my $before = setlocale(LC_MONETARY);
-	my $found = setlocale(LC_MONETARY, $setting->{value});
-
-	setlocale(LC_MONETARY, $before);
-	return !$found;
+	return $setting->{name} =~ /\Alc_/ && !has_locale($setting->{value});
 }
 
 1;

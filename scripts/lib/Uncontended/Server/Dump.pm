@@ -10,16 +10,25 @@ use experimental 'signatures';
 use Exporter 'import';
 use File::Basename qw(dirname);
 use File::Spec;
-use IO::Uncompress::Gunzip    qw(gunzip);
-use List::Util                qw(uniq);
+use List::Util                qw(first uniq);
 use Uncontended::Sys::Command qw(fail);
-use Uncontended::Sys::Run     qw(run);
+use Uncontended::Sys::Files   qw(open_file);
+use Uncontended::Sys::Run     qw(try_run);
 
-our @EXPORT_OK = qw(dump_format open_file plain_sql survey);
+our @EXPORT_OK =
+  qw(dump_format harmless_errors plain_sql survey with_c_locale);
 
 my $name = qr/"(?:[^"]|"")+"|[\w\$\x80-\xFF]+/a;
 my $names = qr/(?:$name)(?:\s*,\s*(?:$name))*/;
-my $unpacked = 0;
+my $copies = 0;
+
+# The programs that unpack a file, by its first bytes.
+my %packers = (
+	gzip => qr/\A\x1F\x8B/,
+	zstd => qr/\A(?:\x28\xB5\x2F\xFD|\x50\x2A\x4D\x18)/,
+	lz4 => qr/\A\x04\x22\x4D\x18/,
+	bzip2 => qr/\ABZh\d/,
+	xz => qr/\A\xFD7zXZ\0/);
 
 # As the first choice of a pattern, this keeps the others out of quoted names.
 my $past_quoted = qr/"[^"'\n]*(?:'\w[^"'\n]*)?"(*SKIP)(*FAIL)/;
@@ -36,6 +45,11 @@ my %patterns = (
 	],
 	made_roles =>
 	  [qr/\bCREATE\s+(?:ROLE|USER(?!\s+MAPPING)|GROUP)\s+($name)/i],
+	role_grantors => [qr/\AGRANT\s+$name\s+TO\b.*\bGRANTED\s+BY\s+($name)/is],
+	locales => [
+		map { qr/\ACREATE DATABASE .* $_ = ('[^']+')/ }
+		  qw(LOCALE LC_COLLATE LC_CTYPE)
+	],
 	made_databases => [qr/\bCREATE\s+DATABASE\s+($name)/i],
 	dropped_databases =>
 	  [qr/\ADROP\s+DATABASE\s+(?:IF\s+EXISTS\s+)?($name)/i],
@@ -53,30 +67,28 @@ my %patterns = (
 	],
 	session_settings => [qr/\ASET\s+(?!LOCAL\b)($name)/i]);
 
-sub open_file ($path)
+sub head_of ($path)
 {
-	open my $in, '<:raw', $path
-	  or fail("cannot read $path: $!", 'Check its name and permissions.');
-	return $in;
+	read open_file($path), my $head, 2048;
+	return $head;
 }
 
-# "plain", "gzip", or "archive" for what pg_restore reads.
+# "plain", "archive" for what pg_restore reads, or the program that packed it.
 sub dump_format ($path)
 {
 	return 'archive' if -f "$path/toc.dat";
 	fail(
-		"$path is a folder, and not a dump",
-		"Name a file of SQL, or what pg_dump wrote.") if -d $path;
-	read open_file($path), my $head, 512;
+		"$path is a folder or a pipe, and not a dump",
+		'Name a file of SQL, or what pg_dump wrote.') if -d $path || -p _;
+	my $head = head_of($path);
+	my $packer = first { $head =~ $packers{$_} } keys %packers;
 
-	return 'gzip' if $head =~ /\A\x1F\x8B/;
+	return $packer if $packer;
 	return 'archive' if $head =~ /\A(?:PGDMP|toc\.dat\0)/;
 	fail("$path is in UTF-16", 'Save it as UTF-8.')
 	  if $head =~ /\A(?:\xFF\xFE|\xFE\xFF)/;
-	fail(
-		"$path is neither SQL nor a dump",
-		'Unpack it, or compress it with gzip.'
-	) if $head =~ /\0|\A(?:BZh\d|\x28\xB5\x2F\xFD|\x04\x22\x4D\x18)/;
+	fail("$path is neither SQL nor a dump", 'Unpack it first.')
+	  if $head =~ /\0/;
 	return 'plain';
 }
 
@@ -84,24 +96,55 @@ sub dump_format ($path)
 sub plain_sql ($path, $prefix, $scratch)
 {
 	my $format = dump_format($path);
-	my $plain = $scratch->dir . '/unpacked' . ++$unpacked;
+	my $plain = $scratch->dir . '/dump' . ++$copies;
+	my @command =
+	  $format eq 'archive'
+	  ? ("$prefix/bin/pg_restore", qw(--no-subscriptions --file=-))
+	  : ($format, '-dcf');
 
 	return $path if $format eq 'plain';
-	if ($format eq 'gzip')
-	{
-		## no critic (ProhibitPackageVars)
-		gunzip(open_file($path), $plain, MultiStream => 1, Strict => 1)
-		  or fail("cannot unpack $path: $IO::Uncompress::Gunzip::GunzipError",
-			'Check that it is whole, and the free space.');
-		return plain_sql($plain, $prefix, $scratch);
-	}
-	run([
-			"$prefix/bin/pg_restore", '--no-subscriptions',
-			"--file=$plain", $path
-		],
+	my ($ok, undef, $err) = try_run(
+		[ @command, $path ],
 		env => { LD_LIBRARY_PATH => "$prefix/lib" },
+		to => $plain,
 		tied => 1);
-	return $plain;
+
+	fail(
+		"cannot unpack $path:\n$err",
+		"Check that it is whole, that $command[0] is installed, and the free space."
+	) unless $ok;
+	return plain_sql($plain, $prefix, $scratch);
+}
+
+# If pg_dump wrote this SQL, a pattern for the errors that it gives in any new
+# cluster: it drops what is not there, and makes what initdb has made.
+sub harmless_errors ($path)
+{
+	return
+	  if head_of($path) !~
+	  /^-- PostgreSQL database (?:cluster )?dump|^SELECT pg_catalog\.set_config\('search_path', ''/m;
+	return
+	  qr/ERROR:  (?:schema "public"|role ".*") already exists|STATEMENT:  (?:ALTER .* )?DROP /;
+}
+
+# A copy of a dump in which the databases of these locales get "C" instead.
+sub with_c_locale ($path, $scratch, @locales)
+{
+	my ($in, $copy) = (open_file($path), $scratch->dir . '/dump' . ++$copies);
+	my $lacked = join '|', map { quotemeta } @locales;
+	my $failed =
+	  sub () { fail("cannot write $copy: $!", 'Check the free space.') };
+
+	open my $out, '>:raw', $copy
+	  or $failed->();    ## no critic (RequireBriefOpen)
+	while (my $line = <$in>)
+	{
+		$line =~ s/ (?:LOCALE|LC_COLLATE|LC_CTYPE) = \K'(?:$lacked)'/'C'/g
+		  if $line =~ /\ACREATE DATABASE .* WITH TEMPLATE = template0 /;
+		print {$out} $line;
+	}
+	close $out or $failed->();
+	return $copy;
 }
 
 sub unquoted ($word)

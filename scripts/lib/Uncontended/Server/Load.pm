@@ -11,30 +11,59 @@ use List::Util  qw(min);
 use Time::HiRes qw(sleep time);
 use Uncontended::Server::Log;
 use Uncontended::Server::Pgbench;
+use Uncontended::Server::ScriptFiles;
 use Uncontended::Sys::Child;
-use Uncontended::Sys::Cpu   qw(process_usage);
+use Uncontended::Sys::Cpu   qw(cpu_count process_usage);
 use Uncontended::Sys::Files qw(names_in);
 
-# Returns once the last client is connecting; { ready } is that time.
+my $logs = 0;
+
+# Returns once the last client is connecting; { ready } is that time.  pgbench
+# logs this share of the transactions.
 sub start ($class, $driver, $server, $workload, $clients, $share, $scratch)
 {
-	my $self =
-	  bless $driver->invocation($server, $workload, $clients, $share,
-		$scratch, '--time=1000000'),
-	  $class;
+	my $scripts = Uncontended::Server::ScriptFiles->new($server, $scratch,
+		$workload->parts);
+	my %log = (
+		prefix => $scratch->dir . '/log' . ++$logs,
+		share => 0 + sprintf('%.9f', $share),
+		retries => ($workload->{max_tries} // 1) != 1);
+	my @command = (
+		"$driver->{prefix}/bin/pgbench",
+		qw(--no-vacuum --time=1000000 --log),
+		"--protocol=$workload->{protocol}",
+		$scripts->options,
+		$driver->variables($workload),
+		$workload->limits,
+		"--client=$clients",
+		'--jobs=' . min($clients, $workload->{jobs} // cpu_count()),
+		"--sampling-rate=$log{share}",
+		"--log-prefix=$log{prefix}",
+		$server->conninfo);
+	my $self = bless {
+		server => $server,
+		workload => $workload,
+		scripts => $scripts,
+		log => \%log,
+		command => \@command,
+		child => Uncontended::Sys::Child->new(
+			\@command, $server->client_env($driver->{prefix}))
+	}, $class;
 
-	@$self{qw(server workload)} = ($server, $workload);
-	$self->{child} = Uncontended::Sys::Child->new($self->{command},
-		$server->client_env($driver->{prefix}));
 	until ($self->has_sockets($clients))
 	{
 		$self->work(0.01);
 
 		# The others go on when one client is aborted.
-		$self->failed if $self->{child}->output =~ /^pgbench: error: /m;
+		$self->failed if $self->output =~ /^pgbench: error: /m;
 	}
 	$self->{ready} = time;
 	return $self;
+}
+
+sub output ($self)
+{
+	return $self->{scripts}->in_users_terms($self->{child}->output);
 }
 
 # pgbench opens its log after a first connection of its own, and after it has
@@ -50,14 +79,9 @@ sub has_sockets ($self, $count)
 sub failed ($self)
 {
 	return Uncontended::Server::Pgbench::client_failed(
-		@$self{qw(server command scripts)},
-		$self->errors);
-}
-
-sub errors ($self)
-{
-	return $self->{child}->output =~ s/^pgbench \(.*\n//r =~
-	  s/^transaction type: .*//msr;
+		@$self{qw(server command)},
+		$self->output =~ s/^pgbench \(.*\n//r =~ s/^transaction type: .*//msr
+	);
 }
 
 # Let it run for a time.  It only ends by itself if something is wrong.
@@ -89,16 +113,20 @@ sub finish ($self)
 	$self->signal($_) for qw(ALRM CONT);
 	$self->failed unless $self->{child}->succeeded;
 
-	my $output = $self->{scripts}->in_users_terms($self->{child}->output);
+	my $output = $self->output;
+	my ($connect_ms) = $output =~ /^initial connection time = ([\d.]+) ms$/m;
 
-	# A short run may be over before any transaction has begun.
-	Uncontended::Server::Pgbench::checked_report(@$self{qw(server workload)},
-		$output)
-	  if $output =~ /^tps = /m;
+	$self->{server}->failed(
+		'not every transaction succeeded',
+		join('', $output =~ /^((?:transaction type|number of failed).*\n)/mg),
+		'To retry serialization failures and deadlocks, and count them, add --max-tries 10.'
+	  )
+	  if !defined $self->{workload}{max_tries}
+	  && $output =~ /^number of failed transactions: [1-9]/m;
 	return {
 		log => Uncontended::Server::Log->take($self->{log}),
 		output => $output,
-		connect_s => Uncontended::Server::Pgbench::connect_seconds($output),
+		connect_s => ($connect_ms // 0) / 1000,
 	};
 }
 

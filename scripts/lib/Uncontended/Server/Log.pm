@@ -55,6 +55,14 @@ sub end ($self, $index)
 	return unpack 'd>', $self->{done}[$index];
 }
 
+# When the first transaction began, if there was one.
+sub began ($self)
+{
+	my ($end, $ms) = unpack 'd>d', $self->{done}[0] // return;
+
+	return $end - $ms / 1000;
+}
+
 # How many logged transactions had ended by a time.
 sub rank ($self, $time)
 {

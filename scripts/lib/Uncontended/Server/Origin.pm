@@ -10,13 +10,14 @@ use experimental 'signatures';
 
 use Cwd qw(realpath);
 use Exporter 'import';
-use List::Util                qw(sum0);
-use Uncontended::Sys::Account qw(give_to_runner);
-use Uncontended::Sys::Command qw(fail);
-use Uncontended::Sys::Files   qw(make_dir names_in read_file read_if_there);
-use Uncontended::Sys::Run     qw(run try_run);
+use Uncontended::Server::Config qw(start_options);
+use Uncontended::Sys::Account   qw(give_to_runner);
+use Uncontended::Sys::Command   qw(fail);
+use Uncontended::Sys::Files     qw(make_dir names_in read_file read_if_there);
+use Uncontended::Sys::Run       qw(run try_run);
 
-our @EXPORT_OK = qw(check_origin origin_bytes copy_origin running_server);
+our @EXPORT_OK =
+  qw(check_origin config_places origin_config origin_files copy_origin running_server);
 
 # What would make the copy a standby, hold its WAL, or lead out of its folder.
 my %left_out = map { $_ => 1 }
@@ -24,7 +25,8 @@ my %left_out = map { $_ => 1 }
   tablespace_map pg_replslot pg_wal log pg_log lost+found current_logfiles
   postgresql.conf postgresql.auto.conf pg_hba.conf pg_ident.conf);
 
-sub entries ($dir)
+# What a copy takes from its folder, besides its WAL.
+sub origin_files ($dir)
 {
 	return grep { -d || -f && !-l }
 	  map { "$dir/$_" } grep { !$left_out{$_} } names_in($dir);
@@ -48,12 +50,20 @@ sub check_stopped ($dir)
 	return;
 }
 
-# Replay would make a new tablespace where the original has it.
+# The copy needs the WAL from its last checkpoint on, and replay would make a
+# new tablespace where the original has it.
 sub check_replay ($dir, $prefix)
 {
 	my $control = run([ "$prefix/bin/pg_controldata", $dir ]);
 	my $label = read_if_there("$dir/backup_label") // '';
+	my ($segment) = "$label$control" =~ /(?:\(file|REDO WAL file:) +(\w{24})/;
 
+	fail(
+		$label
+		? "the backup in $dir has no WAL"
+		: "the WAL of $dir is missing",
+		"Put it in $dir/pg_wal, from segment $segment on, or take a backup with \"pg_basebackup -X stream\"."
+	) if $segment && !-e "$dir/pg_wal/$segment";
 	return if !$label && $control =~ /^Database cluster state: +shut down$/m;
 	my ($start) =
 	  "$label$control" =~ /(?:^START WAL LOCATION|REDO location): +(\S+)/m;
@@ -99,12 +109,26 @@ sub check_origin ($dir, $prefix)
 	return;
 }
 
-# The sizes of a copy's data and of its WAL.
-sub origin_bytes ($dir)
+# Where its postgresql.conf may be.  Debian and others keep that in another
+# folder, which the command line of the last start names.
+sub config_places ($dir)
 {
-	return
-	  map { 1024 * sum0(run([ qw(du -skL --), @$_ ]) =~ /^(\d+)\t/mg) }
-	  [ entries($dir) ], ["$dir/pg_wal/"];
+	my %options = map { @$_{qw(name value)} } start_options($dir);
+
+	return $options{config_file} // map { "$_/postgresql.conf" } $dir,
+	  (read_if_there("$dir/postmaster.opts") // '') =~ m{"-D" ?"?(/.*?)"};
+}
+
+sub origin_config ($dir)
+{
+	my @places = config_places($dir);
+	my ($file) = ((grep { -e } @places), $places[-1]);
+
+	fail(
+		"the settings of $dir are not in $file, or cannot be read",
+		'Name its postgresql.conf with --config; an empty file gives the defaults.'
+	) unless -r $file;
+	return $file;
 }
 
 # Links are followed, so tablespaces end up inside the copy.
@@ -122,7 +146,7 @@ sub copy_origin ($dir, $data, $wal)
 		"the copy would lie inside $dir",
 		'Name another --data-dir and --wal-dir.')
 	  if grep { index(realpath($_), realpath($dir) . '/') == 0 } $data, $wal;
-	$copy->(entries($dir), make_dir($data));
+	$copy->(origin_files($dir), make_dir($data));
 	$copy->("$dir/pg_wal/.", make_dir($wal));
 	check_stopped($dir);
 	make_dir("$data/pg_replslot");

@@ -11,11 +11,14 @@ use Exporter 'import';
 use Cwd                                      qw(realpath);
 use List::Util                               qw(uniq);
 use Uncontended::Server::Preflight::Catalogs qw(read_catalogs);
-use Uncontended::Server::Preflight::Files    qw(control_data read_cluster);
+use Uncontended::Server::Preflight::Cures
+  qw(locale_cure removal_cure renaming_cure);
+use Uncontended::Server::Preflight::Files qw(control_data read_cluster);
 use Uncontended::Server::Preflight::Target;
 use Uncontended::Sys::Command qw(fail);
 use Uncontended::Sys::Files   qw(names_in);
-use Uncontended::Sys::Options qw(path);
+use Uncontended::Sys::Options qw(installation path);
+use Uncontended::Sys::Run     qw(try_run);
 use Uncontended::Sys::Scratch;
 
 our @EXPORT_OK = qw(preflight);
@@ -33,9 +36,13 @@ my @format = (
 	'Size of a large-object chunk',
 	'Float8 argument passing');
 
-# The settings that name libraries, and those that say where to find them.
-my $loads =
-  qr/\A(?:(?:shared|session|local)_preload_libraries|archive_library|oauth_validator_libraries)\z/;
+# The settings that name libraries, with the function that the server looks for.
+my %loads = (
+	(map { ("${_}_preload_libraries" => []) } qw(shared session local)),
+	archive_library => ['_PG_archive_module_init'],
+	oauth_validator_libraries => ['_PG_oauth_validator_module_init']);
+
+# Those that say where libraries and extensions are.
 my $finds = qr/\A(?:dynamic_library_path|extension_control_path)\z/;
 
 sub format_problems ($cluster, $target)
@@ -47,14 +54,28 @@ sub format_problems ($cluster, $target)
 	  if $cluster->{version} ne $target->version;
 
 	my ($has, $needs) =
-	  map { control_data($target->prefix, $_) } $cluster->{data},
-	  $target->data;
+	  map { control_data($target->{prefix}, $_) } $cluster->{data},
+	  $target->{data};
 
 	return map {
 		lcfirst
 		  "$_ is $has->{$_} in the cluster, and $needs->{$_} in the target"
 	  }
 	  grep { $has->{$_} ne $needs->{$_} } @format;
+}
+
+# Nothing in a data directory names its minor release, so ask its server.
+sub release_problems ($cluster, $target, $catalogs)
+{
+	my $program = $cluster->{program} // return;
+	my $runs = $catalogs->{live}
+	  // (try_run([ $program, '--version' ], as_runner => 1))[1];
+	my ($has, $gets) = map { /\b$cluster->{version}\.(\d+)/ } $runs,
+	  $target->description;
+
+	return if !defined $gets || $gets >= $has;
+	return
+	  "the cluster runs PostgreSQL $cluster->{version}.$has, and the target is older, so it would lose fixes, which may include security fixes";
 }
 
 sub libraries_of ($setting)
@@ -67,27 +88,43 @@ sub libraries_of ($setting)
 	} grep { length } @names;
 }
 
-sub setting_problems ($target, @settings)
+sub setting_problems ($target, $setting)
 {
-	return map {
-		my $setting = $_;
-		my @why = $target->refuses_setting($setting);
+	my $name = $setting->{name};
 
-		push @why, map { $target->lacks_library($_) } libraries_of($setting)
-		  if $setting->{name} =~ $loads;
-		map { "$setting->{where}: $setting->{name}: $_" } @why;
-	} @settings;
+	if (my ($meant) = $target->ignores_setting($name))
+	{
+		return 'the target has no such setting, and would ignore it'
+		  . (
+			$meant
+			? renaming_cure($setting, $meant)
+			: removal_cure($setting));
+	}
+
+	my $why = $target->refuses_setting($setting) // '';
+	my $is_unknown = $why =~ /\Aunrecognized/;
+
+	# A value that a later line replaces does no harm, but an unknown name does.
+	return if $setting->{replaced} && !$is_unknown;
+	return $why . renaming_cure($setting, "uncontended.$name")
+	  if $is_unknown && $name =~ /\A(?:wal_insert_locks|track_lwlocks)\z/;
+	return $why
+	  . ($name =~ /\Alc_/ && locale_cure($setting->{value})
+		  || removal_cure($setting))
+	  if $why;
+	return
+	  map { $target->lacks_library($_, $loads{$name}) }
+	  $loads{$name} ? libraries_of($setting) : ();
 }
 
-sub database_problems ($target, $name, $needs)
+sub database_problems ($target, $needs)
 {
-	my @why = (
-		(map { $target->lacks_extension(@$_) } @{ $needs->{extensions} }),
-		(map { $target->lacks_library(@$_) } @{ $needs->{libraries} }),
+	return uniq(
+		(map { $target->lacks_extension($_) } @{ $needs->{extensions} }),
+		(   map { $target->lacks_library(@$_, $needs->{path}) }
+			  @{ $needs->{libraries} }),
 		(map { $target->lacks_collation(@$_) } @{ $needs->{collations} }),
 		(map { $target->lacks_feature(@$_) } @{ $needs->{features} }));
-
-	return map { "database \"$name\": $_" } uniq @why;
 }
 
 sub blind_spots ($cluster, $target, $catalogs)
@@ -109,20 +146,8 @@ sub blind_spots ($cluster, $target, $catalogs)
 
 sub print_list ($title, @lines)
 {
-	print "\n$title:\n", map { '  - ' . s/\s*\n\s*/ /gr . "\n" } @lines
-	  if @lines;
+	print "\n$title:\n", map { "  - $_\n" } @lines if @lines;
 	return;
-}
-
-sub prefix_of ($text)
-{
-	my $prefix = path(to => $text);
-
-	fail(
-		"there is no $prefix/bin/$_",
-		'Give --to the prefix of an installation, the folder that holds bin/.'
-	) for grep { !-x "$prefix/bin/$_" } qw(postgres initdb psql);
-	return realpath($prefix);
 }
 
 # $ours is our own installation, and $login the user's variables for libpq.
@@ -131,7 +156,7 @@ sub preflight ($ours, $login, $options, @paths)
 	fail('there must be one data directory', 'See --help.') if @paths != 1;
 
 	my $cluster = read_cluster(path(DATADIR => $paths[0]));
-	my $prefix = prefix_of($options->{to} // $ours);
+	my $prefix = realpath(installation(to => $options->{to} // $ours));
 
 	# Root looks at everything as the cluster's owner would.
 	local $ENV{RUN_AS} = $cluster->{owner} // $ENV{RUN_AS} // '';
@@ -143,14 +168,22 @@ sub preflight ($ours, $login, $options, @paths)
 	my @problems = format_problems($cluster, $target);
 	my $catalogs = read_catalogs($cluster, $login, $scratch,
 		uniq $prefix, -x "$ours/bin/postgres" ? realpath($ours) : ());
+	my $note = sub ($where, @why) {
+		push @problems, map { "$where: $_" } @why;
+	};
 
-	push @problems,
-	  setting_problems($target, @settings, @{ $catalogs->{settings} }),
-	  $target->refuses_rules($cluster->{hba}),
-	  ( map { "replication slot: $_" }
-		map { $target->lacks_library($_) } @{ $catalogs->{plugins} }),
-	  map { database_problems($target, $_, $catalogs->{databases}{$_}) }
-	  sort keys %{ $catalogs->{databases} };
+	push @problems, release_problems($cluster, $target, $catalogs),
+	  $target->refuses_rules($cluster->{hba});
+	$note->("$_->{where}: $_->{name}", setting_problems($target, $_))
+	  for @settings, @{ $catalogs->{settings} };
+	$note->(
+		'replication slot',
+		$target->lacks_library($_, ['_PG_output_plugin_init'])
+	) for @{ $catalogs->{plugins} };
+	$note->(
+		"database \"$_\"",
+		database_problems($target, $catalogs->{databases}{$_})
+	) for sort keys %{ $catalogs->{databases} };
 
 	my @gaps = (@{ $cluster->{gaps} }, @{ $catalogs->{gaps} });
 
@@ -158,8 +191,10 @@ sub preflight ($ours, $login, $options, @paths)
 	  $cluster->{server} ? 'running' : 'stopped', ')';
 	say "Target:  $prefix (", $target->description, ')';
 	print_list('Would stop it starting or working', @problems);
-	print_list('Could not check',
-		@gaps, blind_spots($cluster, $target, $catalogs));
+	print_list(
+		'Could not check',
+		(map { s/\s*\n\s*/ /gr } @gaps),
+		blind_spots($cluster, $target, $catalogs));
 	say "\n",
 		@problems ? @problems . ' found.'
 	  : @gaps     ? 'Nothing found, but the check is incomplete.'

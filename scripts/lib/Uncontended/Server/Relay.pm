@@ -19,6 +19,7 @@ use Uncontended::Sys::Child;
 my $lib = File::Spec->rel2abs(dirname(__FILE__)) . '/../..';
 my $relays = 0;
 
+# Clients connect to its { port }.
 sub new ($class, $cluster)
 {
 	my $port = 30_000 + $relays++ % 30_000;
@@ -37,11 +38,6 @@ sub new ($class, $cluster)
 		sleep 0.005;
 	}
 	return bless { child => $child, port => $port }, $class;
-}
-
-sub port ($self)
-{
-	return $self->{port};
 }
 
 sub discard ($self)

@@ -11,7 +11,7 @@ use experimental 'signatures';
 use Exporter 'import';
 use Time::HiRes               qw(time);
 use Uncontended::Sys::Command qw(fail);
-use Uncontended::Sys::Run     qw(spawn try_run);
+use Uncontended::Sys::Run     qw(try_run);
 use Uncontended::Sys::Secrets qw(redact);
 
 our @EXPORT_OK = qw(with_parameters);
@@ -100,34 +100,35 @@ sub sql ($self, $sql, %variables)
 	return $out =~ s/\n\z//r;
 }
 
-# Run SQL in the background with its output to a handle; returns the PID.
-sub spawn_sql ($self, $sql, $out)
-{
-	return spawn(
-		$self->psql_command({}), $self->client_env,
-		input => $sql,
-		out => $out);
-}
-
 # Run a psql script: { file } where it is, or { text }.  Errors call it by its
-# { name }.  Returns the database in which it ended.
+# { name }.  If it has a pattern for { harmless } errors, psql goes on to its
+# end, and the first other error counts.  Returns the database in which it ended.
 sub run_script ($self, $script, %variables)
 {
-	my $file = $script->{file} // '-';
+	my ($file, $harmless) = @$script{qw(file harmless)};
 	my ($ok, $out, $err) = try_run(
 		$self->psql_command(
-			\%variables, "--file=$file",
-			'--command=\echo', '--command=\echo ended in :DBNAME'),
+			\%variables,
+			$harmless ? qw(--set ON_ERROR_STOP=0 --echo-errors) : (),
+			'--file=' . ($file // '-'),
+			'--command=\echo',
+			'--command=\echo ended in :DBNAME'),
 		$self->client_env,
 		input => $script->{text});
-	my $ours = $script->{file} // '<stdin>';
+	my $ours = $file // '<stdin>';
+	my $place = qr/^psql:\Q$ours\E:/m;
+	my $error = qr/$place\d+: (?:ERROR|FATAL|error):/;
+	my ($first) =
+	  grep { $harmless && /\A$error/ && !/$harmless/ } split /(?=$error)/,
+	  $err;
+
+	($ok, $err) = (0, $first =~ s/$place\d+: STATEMENT:.*//sr) if $first;
 	my ($variable) =
 	  $err =~ /at or near ":"\nLINE.*?(?<!:):['"]?([a-z_]\w*)/i;
 
 	$self->failed(
 		"$script->{name} failed",
-		$err =~ s/^.*\bNOTICE: .*\n//mgr =~
-		  s/^psql:\Q$ours\E:/$script->{name}:/mgr,
+		$err =~ s/^.*\bNOTICE: .*\n//mgr =~ s/$place/$script->{name}:/gr,
 		$variable ? "Give the variable a value with -D $variable=VALUE." : ()
 	) unless $ok;
 	return $out =~ /.*^ended in (.*)\n\z/ms ? $1 : $self->{database};

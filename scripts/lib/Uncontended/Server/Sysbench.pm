@@ -17,7 +17,8 @@ sub new ($class, @args)
 {
 	find_program('sysbench')
 	  or fail('sysbench is not installed', 'Install the package "sysbench".');
-	return $class->SUPER::new(@args);
+	return bless { %{ $class->SUPER::new(@args) }, keeps_no_log => 1 },
+	  $class;
 }
 
 sub sysbench ($self, $server, @args)
@@ -37,12 +38,7 @@ sub sysbench ($self, $server, @args)
 		]);
 }
 
-sub check_version ($self, $)
-{
-	return;
-}
-
-sub create_tables ($self, $server, $)
+sub create_tables ($self, $server)
 {
 	return if $server->{has_sysbench_tables}++;
 	$self->sysbench($server, $_) for qw(cleanup prepare);
@@ -50,7 +46,7 @@ sub create_tables ($self, $server, $)
 	return;
 }
 
-sub drive ($self, $server, $workload, $clients, $size, $)
+sub drive ($self, $server, $workload, $clients, $seconds)
 {
 	my ($output, $cpu) = $self->sysbench(
 		$server,
@@ -58,9 +54,7 @@ sub drive ($self, $server, $workload, $clients, $size, $)
 		'--percentile=99',
 		'--db-ps-mode='
 		  . ($workload->{protocol} eq 'prepared' ? 'auto' : 'disable'),
-		$size->{each}
-		? ('--time=0', '--events=' . $clients * $size->{each})
-		: "--time=$size->{seconds}",
+		"--time=$seconds",
 		'run');
 	my ($done, $tps) =
 	  $output =~ /^\s*transactions:\s+(\d+)\s+\((\d+\.\d+) per/m;

@@ -14,14 +14,33 @@ use Uncontended::Sys::Command  qw(fail);
 use Uncontended::Sys::Files    qw(read_file);
 use Uncontended::Sys::Git      qw(git plain_git try_git);
 
-our @EXPORT_OK = qw(apply_as_mail commit_patches commits_as_patches rebase);
+our @EXPORT_OK =
+  qw(apply_as_mail commit_folder commit_patches commits_as_patches rebase);
 
 my @committer =
-  qw(-c user.name=pg-uncontended -c user.email=rebase@pg-uncontended.invalid);
+  qw(-c user.name=pg-uncontended -c user.email=release@pg-uncontended.invalid);
 
 sub patch_name_of ($message)
 {
-	return $message =~ /^Stack-patch: *(\S+)/m ? "$1.patch" : undef;
+	return $message =~ /^ *Stack-patch: *(\S+)/m ? "$1.patch" : undef;
+}
+
+# Commit a folder's files with no parent, leaving the work tree of $dir alone.
+sub commit_folder ($dir, $files, $message)
+{
+	my $tmp = File::Temp->newdir;
+	my %env = (
+		plain_git(),
+		GIT_DIR => git($dir, [qw(rev-parse --absolute-git-dir)]),
+		GIT_WORK_TREE => $files,
+		GIT_INDEX_FILE => "$tmp/index");
+
+	git($files, [qw(-c core.compression=1 add --all --force)], env => \%env);
+	my $tree = git($files, ['write-tree'], env => \%env);
+	return git(
+		$files,
+		[ @committer, 'commit-tree', '-m', $message, $tree ],
+		env => \%env);
 }
 
 # Make one commit for each patch on top of $base, touching no file, index or
@@ -93,41 +112,44 @@ sub commits_as_patches ($dir, $base)
 	  split /\n/, git($dir, [ qw(rev-list --reverse), "$base..HEAD" ]);
 }
 
-# Move the commits after $old onto $new, with three-way merges.  Returns a
-# description of the conflict if there is one, and leaves git stopped there.
-sub rebase ($dir, $old, $new)
+# Run "git rebase" or "git am".  If it stops at a patch, returns that one's name
+# and git's errors, and leaves git stopped there.
+sub replay ($dir, $command, $args, $input = '')
 {
 	my ($ok, $out, $err) = try_git(
-		$dir,
-		[ @committer, qw(rebase --quiet --merge --onto), $new, $old ],
+		$dir, [ @committer, $command, '--quiet', @$args ],
+		input => $input,
 		env => { plain_git() });
 
 	return if $ok;
-	my ($stopped, $message) =
-	  try_git($dir, [qw(log -1 --format=%B REBASE_HEAD)]);
+	my ($stopped, $patch) =
+	  try_git($dir, [ @committer, $command, '--show-current-patch' ]);
 	fail(
-		"git could not rebase:\n$out$err",
+		"git $command failed:\n$out$err",
 		'Mend what it reports and try again.') unless $stopped;
-	return 'patch ' . patch_name_of($message) . ' conflicts in ' . join ', ',
+	return patch_name_of($patch), $err;
+}
+
+# Move the commits after $old onto $new, with three-way merges.  Returns a
+# description of the conflict if there is one.
+sub rebase ($dir, $old, $new)
+{
+	my ($name) = replay($dir, rebase => [ qw(--merge --onto), $new, $old ])
+	  or return;
+
+	return "patch $name conflicts in " . join ', ',
 	  split /\n/, git($dir, [qw(diff --name-only --diff-filter=U)]);
 }
 
 # The same for patches, with no merge: what does not fit is left in .rej files.
 sub apply_as_mail ($dir, @patches)
 {
-	my ($ok, $out, $err) = try_git(
+	my ($name, $err) = replay(
 		$dir,
-		[ @committer, qw(am --quiet --reject --whitespace=nowarn) ],
-		input => join("\n", map { $_->{text} } @patches),
-		env => { plain_git() });
+		am => [qw(--reject --whitespace=nowarn)],
+		join "\n", map { $_->{text} } @patches) or return;
 
-	return if $ok;
-	my ($stopped, $patch) =
-	  try_git($dir, [ @committer, qw(am --show-current-patch) ]);
-	fail(
-		"git could not apply the patches:\n$out$err",
-		'Mend what it reports, remove edit/ and try again.') unless $stopped;
-	return 'patch ' . patch_name_of($patch) . ' does not fit ' . join ', ',
+	return "patch $name does not fit " . join ', ',
 	  $err =~ /^Applying patch (\S+) with \d+ reject/mg;
 }
 

@@ -11,16 +11,17 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
+use File::Temp                ();
 use Uncontended::Sys::Command qw(fail uninterrupted);
-use Uncontended::Sys::Files
-  qw(put_file read_file remove_dir sha256_file write_file);
+use Uncontended::Sys::Files   qw(put_file read_file remove_dir write_file);
 use Uncontended::Stack::Commits
-  qw(apply_as_mail commit_patches commits_as_patches rebase);
+  qw(apply_as_mail commit_folder commit_patches commits_as_patches rebase);
 use Uncontended::Sys::Git qw(git move_head plain_git require_idle try_git);
-use Uncontended::Stack::Project qw(cache_dir pin root);
-use Uncontended::Stack::Series  qw(series series_digest);
+use Uncontended::Stack::Project
+  qw(cache_dir known_releases minor_of pin root);
+use Uncontended::Stack::Series qw(series series_digest);
 use Uncontended::Stack::Tarball
-  qw(tarball try_tarball tarball_version unpack_tarball);
+  qw(identify_tarball tarball try_tarball unpack_tarball);
 
 our @EXPORT_OK = qw(edit_stack export_stack repin_stack has_unexported_work);
 
@@ -57,51 +58,26 @@ sub has_unexported_work ()
 		|| git($edit, [qw(rev-parse HEAD)]) ne recalled('head'));
 }
 
-# Commit a release's files with no parent, leaving the work tree alone.
-sub commit_release ($dir, $file, $version)
-{
-	my $git_dir = git($dir, [qw(rev-parse --absolute-git-dir)]);
-	my $files = "$git_dir/release";
-	my %env = (
-		plain_git(),
-		GIT_DIR => $git_dir,
-		GIT_WORK_TREE => $files,
-		GIT_INDEX_FILE => "$files.index",
-		map {
-			(   "GIT_${_}_NAME" => 'PostgreSQL release',
-				"GIT_${_}_EMAIL" => 'release@pg-uncontended.invalid')
-		} qw(AUTHOR COMMITTER));
-
-	remove_dir($files);
-	unpack_tarball($file, $files);
-	git($files, [qw(-c core.compression=1 add --all --force)], env => \%env);
-	my $tree = git($files, ['write-tree'], env => \%env);
-	my $commit = git(
-		$files,
-		[ 'commit-tree', '-m', "PostgreSQL $version", $tree ],
-		env => \%env);
-	remove_dir($files);
-	unlink "$files.index";
-	return $commit;
-}
-
 # The ref of a release, which is committed the first time it is needed.
-sub release_ref ($dir, $pin, $find_tarball)
+sub release_ref ($dir, $release, $file = undef)
 {
-	my $release = "refs/releases/$pin->{sha256}";
-	my ($known) = try_git($dir, [ qw(rev-parse --verify), $release ]);
+	my $ref = "refs/releases/$release->{sha256}";
+	my $files = File::Temp->newdir(DIR => "$dir/.git");
+	my ($known) = try_git($dir, [ qw(rev-parse --verify), $ref ]);
 
+	return $ref if $known;
+	unpack_tarball($file // tarball(), "$files");
 	git($dir,
 		[
-			'update-ref', $release,
-			commit_release($dir, $find_tarball->(), $pin->{version})
-		]) unless $known;
-	return $release;
+			'update-ref', $ref,
+			commit_folder($dir, "$files", "PostgreSQL $release->{version}")
+		]);
+	return $ref;
 }
 
 sub import_patches ($dir)
 {
-	my $release = release_ref($dir, pin(), \&tarball);
+	my $release = release_ref($dir, pin());
 	my $result = commit_patches($dir, $release, series());
 	fail("patch $result->{failed}{name} does not apply:\n$result->{output}",
 		'Restore it with git.')
@@ -129,21 +105,19 @@ sub create_edit_dir ($start = \&import_patches)
 
 sub update_edit_dir ()
 {
-	my $dir = $edit;
-
-	if (!-e "$dir/.git")
+	if (!-e "$edit/.git")
 	{
 		say 'Creating edit/';
 		create_edit_dir();
 	}
 	elsif (recalled('patches') ne patches_state())
 	{
-		require_idle($dir);
+		require_idle($edit);
 		diverged() if has_unexported_work();
-		move_head($dir, import_patches($dir), 'make edit');
-		note_agreement($dir);
+		move_head($edit, import_patches($edit), 'make edit');
+		note_agreement($edit);
 	}
-	return $dir;
+	return;
 }
 
 sub edit_stack ()
@@ -163,9 +137,9 @@ sub diverged ()
 }
 
 # Write the commits after $base to patches/, along with any other %files.
-sub write_patches ($dir, $base, %files)
+sub write_patches ($base, %files)
 {
-	my @patches = commits_as_patches($dir, $base);
+	my @patches = commits_as_patches($edit, $base);
 
 	for my $patch (@patches)
 	{
@@ -181,42 +155,41 @@ sub write_patches ($dir, $base, %files)
 	uninterrupted(
 		sub () {
 			put_file(root() . "/patches/$_", $files{$_}) for sort keys %files;
-			note_agreement($dir);
+			note_agreement($edit);
 		});
 	return scalar @patches;
 }
 
-sub require_committed ($dir)
+sub require_committed ()
 {
-	require_idle($dir);
+	require_idle($edit);
 	fail('edit/ has uncommitted changes',
 		'Commit them or stash them; only commits are exported.')
 	  if is_dirty();
 	return;
 }
 
-sub is_based_on ($dir, $release)
+sub is_based_on ($release)
 {
-	return (try_git($dir, [ qw(merge-base --is-ancestor), $release, 'HEAD' ]))
+	return (
+		try_git($edit, [ qw(merge-base --is-ancestor), $release, 'HEAD' ]))
 	  [0];
 }
 
 sub export_stack ()
 {
-	my $dir = $edit;
-
 	fail('there is no edit/ to export from', 'Run "make edit" first.')
-	  unless -e "$dir/.git";
-	require_committed($dir);
+	  unless -e "$edit/.git";
+	require_committed();
 	fail('edit/ is not based on the pinned release',
 		'If you are moving the pin, run "make repin" again to finish.')
-	  unless is_based_on($dir, 'refs/tags/upstream');
+	  unless is_based_on('refs/tags/upstream');
 	if (recalled('patches') ne patches_state())
 	{
 		diverged() if has_unexported_work();
 		fail('patches/ is newer than edit/', 'Run "make edit" to catch up.');
 	}
-	say 'Exported ', write_patches($dir, 'refs/tags/upstream'), ' patches';
+	say 'Exported ', write_patches('refs/tags/upstream'), ' patches';
 	return;
 }
 
@@ -226,10 +199,7 @@ sub start_on_release ($file, $pin)
 {
 	say
 	  'The pinned tarball cannot be had; applying the patches to the new one';
-	create_edit_dir(
-		sub ($dir) {
-			release_ref($dir, $pin, sub () { $file });
-		});
+	create_edit_dir(sub ($dir) { release_ref($dir, $pin, $file) });
 
 	my $misfit = apply_as_mail($edit, series()) // return;
 	return fail(
@@ -239,27 +209,41 @@ sub start_on_release ($file, $pin)
 	);
 }
 
+# The text of patches/upstream with another pin.
+sub upstream_from ($pin)
+{
+	my ($comment) =
+	  read_file(root() . '/patches/upstream') =~ /\A((?:#.*\n)*)/;
+	my @later = grep {
+		int $_->{version} == int $pin->{version}
+		  && minor_of($_->{version}) > minor_of($pin->{version})
+	} known_releases();
+
+	return $comment . join "\n",
+	  map { "version = $_->{version}\nsha256 = $_->{sha256}\n" } $pin, @later;
+}
+
 # Rebase edit/ onto another release, then make that the pin.  After a conflict
 # has been resolved there, a second call finishes.
 sub repin_stack ($file)
 {
-	my %pin =
-	  (version => tarball_version($file), sha256 => sha256_file($file));
+	my %pin = %{ identify_tarball($file) };
+
 	fail("$file is not compressed with bzip2, and others could not fetch it",
 		"Use postgresql-$pin{version}.tar.bz2.")
 	  if read_file($file) !~ /\ABZh/;
 
 	start_on_release($file, \%pin) unless -e "$edit/.git" || try_tarball();
 
-	my $dir = update_edit_dir();
-	require_committed($dir);
-	my $release = release_ref($dir, \%pin, sub () { $file });
-	if (!is_based_on($dir, $release))
+	update_edit_dir();
+	require_committed();
+	my $release = release_ref($edit, \%pin, $file);
+	if (!is_based_on($release))
 	{
 		fail('edit/ has work that is not exported',
 			'Run "make export" first.')
 		  if has_unexported_work();
-		my $conflict = rebase($dir, 'refs/tags/upstream', $release);
+		my $conflict = rebase($edit, 'refs/tags/upstream', $release);
 		fail(
 			"$conflict\nThe pin and the patches are unchanged.",
 			'Resolve it in edit/, run "git rebase --continue" there, and then this command again.'
@@ -268,13 +252,11 @@ sub repin_stack ($file)
 
 	fail('edit/ has none of the patches',
 		'Remove it, and run this command again.')
-	  unless git($dir, [ qw(rev-list --count), "$release..HEAD" ]);
+	  unless git($edit, [ qw(rev-list --count), "$release..HEAD" ]);
 	write_file(cache_dir() . "/postgresql-$pin{version}.tar.bz2",
 		read_file($file));
-	write_patches($dir, $release,
-		upstream => read_file(root() . '/patches/upstream') =~
-		  s/^(version|sha256)\b.*/$1 = $pin{$1}/gmr);
-	git($dir, [ qw(update-ref refs/tags/upstream), $release ]);
+	write_patches($release, upstream => upstream_from(\%pin));
+	git($edit, [ qw(update-ref refs/tags/upstream), $release ]);
 	say "The pin is now $pin{version}. Run \"make check-world torture\".";
 	return;
 }

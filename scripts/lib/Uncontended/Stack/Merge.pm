@@ -8,10 +8,11 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Temp                  ();
-use Uncontended::Sys::Command   qw(fail);
-use Uncontended::Sys::Files     qw(put_file);
-use Uncontended::Stack::Commits qw(commit_patches commits_as_patches rebase);
+use File::Temp                ();
+use Uncontended::Sys::Command qw(fail);
+use Uncontended::Sys::Files   qw(write_file);
+use Uncontended::Stack::Commits
+  qw(commit_folder commit_patches commits_as_patches rebase);
 use Uncontended::Sys::Git       qw(git plain_git);
 use Uncontended::Stack::Series  qw(read_state touched_files try_patches);
 use Uncontended::Stack::Source  qw(pristine_dir);
@@ -19,22 +20,14 @@ use Uncontended::Stack::Tarball qw(try_tarball);
 
 our @EXPORT_OK = qw(merged_patches);
 
-sub commit_state ($repo, $state)
+sub commit_files ($repo, $tree, @paths)
 {
-	my @identity =
-	  qw(-c user.name=release -c user.email=release@pg-uncontended.invalid);
+	my $state = read_state($tree, @paths);
+	my $files = File::Temp->newdir;
 
-	for my $path (keys %$state)
-	{
-		put_file("$repo/$path",
-			defined $state->{$path}
-			? $state->{$path} =~ s/\r\n/\n/gr
-			: undef);
-	}
-	git($repo, $_, env => { plain_git() })
-	  for [qw(add --all --force)],
-	  [ @identity, qw(commit --quiet --allow-empty -m release) ];
-	return git($repo, [qw(rev-parse HEAD)]);
+	write_file("$files/$_", $state->{$_} =~ s/\r\n/\n/gr)
+	  for grep { defined $state->{$_} } @paths;
+	return commit_folder($repo, "$files", 'release');
 }
 
 # Patches that fit with all their context stay as they are.  Others need the
@@ -52,22 +45,18 @@ sub merged_patches ($dir, @patches)
 		"patch $misfit->{name} does not fit, and the pinned tarball, which a merge needs, cannot be had",
 		$cure) unless try_tarball();
 
-	my $scratch = File::Temp->newdir;
-	my $repo = "$scratch";
+	my $repo = File::Temp->newdir;
 
-	git($repo, [qw(init --quiet)], env => { plain_git() });
-	my $pinned = commit_state($repo, read_state(pristine_dir(), @paths));
-	my $theirs = commit_state($repo, read_state($dir, @paths));
+	git("$repo", [qw(init --quiet)], env => { plain_git() });
+	my ($pinned, $theirs) =
+	  map { commit_files("$repo", $_, @paths) } pristine_dir(), $dir;
+	my $stack = commit_patches("$repo", $pinned, @patches)->{head};
 
-	git($repo,
-		[
-			qw(reset --quiet --hard),
-			commit_patches($repo, $pinned, @patches)->{head}
-		],
+	git("$repo", [ qw(reset --quiet --hard), $stack ],
 		env => { plain_git() });
-	my $conflict = rebase($repo, $pinned, $theirs);
+	my $conflict = rebase("$repo", $pinned, $theirs);
 	fail("$conflict\nNothing was changed.", $cure) if $conflict;
-	return commits_as_patches($repo, $theirs);
+	return commits_as_patches("$repo", $theirs);
 }
 
 1;

@@ -12,33 +12,47 @@ use Digest::SHA qw(sha256_hex);
 use Exporter 'import';
 use Fcntl                     qw(:flock);
 use File::Basename            qw(dirname);
+use List::Util                qw(pairmap);
 use Uncontended::Sys::Account qw(runner_can_read);
 use Uncontended::Sys::Command qw(fail);
 use Uncontended::Sys::Files
-  qw(decode_bytes make_dir read_if_there read_text remove_dir);
+  qw(decode_bytes make_dir names_in open_file read_if_there read_text remove_dir);
 
 our @EXPORT_OK =
-  qw(root pin other_release release choices_file saved_choices version_in log_path cache_dir outside_dir work_dir
+  qw(root known_releases minor_of pin other_release release choices_file saved_choices version_in log_path cache_dir outside_dir work_dir
   builds_are_ours remove_installation lock_builds clean_builds);
 
 my $root = abs_path(dirname(__FILE__) . '/../../../..');
+my $outside = "/var/tmp/pg-uncontended-$>";
+my $outside_work = "$outside/" . substr sha256_hex($root), 0, 12;
 
 sub root ()
 {
 	return $root;
 }
 
-# The pinned release, as { version, sha256 }.
-sub pin ()
+sub minor_of ($version)
+{
+	return $version =~ s/\A\d+\.//r;
+}
+
+# The pin and then the later releases that we know of, as { version, sha256 }.
+sub known_releases ()
 {
 	my $file = "$root/patches/upstream";
-	my %pin = read_text($file) =~ /^(\w+)\s*=\s*(\S+)/mg;
+	my $text = read_text($file);
+	my @releases = pairmap { +{ version => $a, sha256 => $b } }
+	$text =~ /^version *= *(\d+\.\d+)\s+sha256 *= *([0-9a-f]{64})\b/mg;
 
 	fail("$file lacks a version or a SHA-256",
 		'Restore it with "git checkout patches/upstream".')
-	  unless ($pin{version} // '') =~ /\A\d+\.\d+\z/
-	  && ($pin{sha256} // '') =~ /\A[0-9a-f]{64}\z/;
-	return \%pin;
+	  if !@releases || @releases != (() = $text =~ /^version/mg);
+	return @releases;
+}
+
+sub pin ()
+{
+	return (known_releases())[0];
 }
 
 # The version that the text of a configure.ac declares.
@@ -89,14 +103,9 @@ sub cache_dir ()
 	  . '/pg-uncontended';
 }
 
-sub outside_path ()
-{
-	return "/var/tmp/pg-uncontended-$>";
-}
-
 sub outside_is_ours ()
 {
-	my @stat = lstat outside_path();
+	my @stat = lstat $outside;
 
 	return @stat && -d _ && $stat[4] == $> && !($stat[2] & 022);
 }
@@ -104,17 +113,10 @@ sub outside_is_ours ()
 # A folder of this user's that has a plain name and that anyone can enter.
 sub outside_dir ()
 {
-	my $dir = outside_path();
-
-	chmod 0755, $dir if mkdir $dir, 0755;
-	fail("$dir is not this user's own folder", 'Have it removed.')
+	chmod 0755, $outside if mkdir $outside, 0755;
+	fail("$outside is not this user's own folder", 'Have it removed.')
 	  unless outside_is_ours();
-	return $dir;
-}
-
-sub outside_work_dir ()
-{
-	return outside_path() . '/' . substr(sha256_hex($root), 0, 12);
+	return $outside;
 }
 
 # Where sources are unpacked and compiled: build/work, or a link there to a
@@ -134,9 +136,9 @@ sub work_dir ()
 		{
 			outside_dir();
 			remove_dir($inside);
-			symlink outside_work_dir(), $inside;
+			symlink $outside_work, $inside;
 		}
-		make_dir($usable ? $inside : outside_work_dir());
+		make_dir($usable ? $inside : $outside_work);
 	};
 	return $dir;
 }
@@ -156,8 +158,7 @@ sub lock_builds ()
 		'Build as that user. Only "make install" is meant for sudo.')
 	  unless builds_are_ours();
 	umask 022;
-	open $lock, '<', "$root/GNUmakefile"    ## no critic (RequireBriefOpen)
-	  or fail("cannot read $root/GNUmakefile: $!", 'Restore the checkout.');
+	$lock = open_file("$root/GNUmakefile");
 	return if flock $lock, LOCK_EX | LOCK_NB;
 	say 'Waiting for another build in this checkout to end';
 	flock $lock, LOCK_EX;
@@ -167,8 +168,8 @@ sub lock_builds ()
 # People keep a cluster in PREFIX/data, as PostgreSQL's manual suggests.
 sub remove_installation ($prefix)
 {
-	opendir my $list, $prefix or return;
-	my ($cluster) = grep { -e "$prefix/$_/PG_VERSION" } readdir $list;
+	my ($cluster) = grep { -e "$prefix/$_/PG_VERSION" } '.',
+	  names_in($prefix);
 
 	fail("$prefix/$cluster is a cluster, and $prefix is about to be removed",
 		'Move the cluster out of build/.')
@@ -182,7 +183,7 @@ sub clean_builds ()
 	lock_builds();
 	remove_installation("$root/build/$_") for qw(patched stock);
 	remove_installation("$root/build");
-	remove_dir(outside_work_dir()) if outside_is_ours();
+	remove_dir($outside_work) if outside_is_ours();
 	return;
 }
 

@@ -21,8 +21,7 @@ use Uncontended::Sys::Run       qw(try_run);
 
 our @EXPORT_OK =
   qw(series headers subjects subject_of subject_patches series_digest is_patch_name
-  touched_files added_files test_dirs read_state try_patches patch_state
-  same_state);
+  touched_files added_files test_dirs read_state try_patches patch_state);
 
 sub is_patch_name ($name)
 {
@@ -105,14 +104,6 @@ sub test_dirs (@patches)
 sub read_state ($dir, @paths)
 {
 	return { map { $_ => scalar read_if_there("$dir/$_") } @paths };
-}
-
-sub same_state ($one, $other)
-{
-	my $image = sub ($bytes) { return defined $bytes ? "+$bytes" : '-' };
-
-	return !grep { $image->($one->{$_}) ne $image->($other->{$_}) }
-	  keys %$one, keys %$other;
 }
 
 # Apply patches to a copy of a state, with no fuzz; "reverse" takes them off.

@@ -25,32 +25,27 @@ sub fill_once ($dir, $release, $fill)
 {
 	my $sha256 = $release->{sha256};
 
-	return if -d $dir && (read_if_there("$dir.pin") // '') eq $sha256;
+	umask 022;
+	return $dir if -d $dir && (read_if_there("$dir.pin") // '') eq $sha256;
 	unlink "$dir.pin";
 	remove_dir($dir);
-	$fill->();
+	$fill->(make_dir($dir));
 	write_file("$dir.pin", $sha256);
-	return;
+	return $dir;
 }
 
 sub pristine_dir ()
 {
-	umask 022;
-	my $dir = work_dir() . '/pristine';
-
-	fill_once($dir, pin(), sub () { unpack_tarball(tarball(), $dir) });
-	return $dir;
+	return fill_once(work_dir() . '/pristine',
+		pin(), sub ($dir) { unpack_tarball(tarball(), $dir) });
 }
 
 # The same for the release that builds start from.
 sub release_dir ()
 {
-	my $other = other_release() // return pristine_dir();
-	my $dir = work_dir() . '/release';
-
-	umask 022;
-	fill_once($dir, $other, sub () { unpack_tarball(named_tarball(), $dir) });
-	return $dir;
+	return pristine_dir() unless other_release();
+	return fill_once(work_dir() . '/release',
+		release(), sub ($dir) { unpack_tarball(named_tarball(), $dir) });
 }
 
 # Make $dir that release plus these patches, writing only the files
@@ -61,7 +56,7 @@ sub sync_source ($dir, @patches)
 	my $list = "$dir.touched";
 
 	fill_once($dir, release(),
-		sub () { run([ qw(cp -Rp), "$pristine/.", make_dir($dir) ]) });
+		sub ($) { run([ qw(cp -Rp), "$pristine/.", $dir ]) });
 
 	my @paths =
 	  uniq(split(/\n/, read_if_there($list) // ''), touched_files(@patches));

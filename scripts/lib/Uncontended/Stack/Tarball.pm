@@ -1,7 +1,7 @@
 package Uncontended::Stack::Tarball;
 
-# Finding the pinned release's tarball.  Wherever it comes from, the pinned
-# hash is what vouches for it.
+# Finding the pinned release's tarball.  Wherever it comes from, the hash in
+# patches/upstream is what vouches for it.
 
 use v5.26;
 use strict;
@@ -9,20 +9,15 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Temp                ();
+use List::Util                qw(first);
 use Uncontended::Sys::Command qw(fail);
-use Uncontended::Sys::Files   qw(make_dir read_file sha256_file write_file);
+use Uncontended::Sys::Files   qw(make_dir sha256_file);
 use Uncontended::Stack::Project
-  qw(cache_dir other_release pin release saved_choices version_in);
-use Uncontended::Sys::Run qw(find_program run try_run);
+  qw(cache_dir known_releases minor_of other_release pin release root saved_choices version_in);
+use Uncontended::Sys::Run qw(run try_run);
 
 our @EXPORT_OK =
-  qw(tarball try_tarball named_tarball tarball_release tarball_version unpack_tarball);
-
-sub is_pinned ($file)
-{
-	return defined $file && -f $file && sha256_file($file) eq pin()->{sha256};
-}
+  qw(tarball try_tarball named_tarball identify_tarball tarball_release unpack_tarball);
 
 sub verify_tarball ($file, $release)
 {
@@ -38,22 +33,41 @@ sub verify_tarball ($file, $release)
 	return $file;
 }
 
-# What --tarball may name: the pin, or a later minor release, whose { version,
-# sha256 } is returned.
+# The release that a tarball holds, as { version, sha256, is_known }.
+sub identify_tarball ($file)
+{
+	my (undef, $text) = try_run(
+		[
+			qw(tar --wildcards --no-wildcards-match-slash -xOf), $file,
+			'*/configure.ac'
+		]);
+	my $version = version_in($text) // '';
+	my $known = first { $_->{version} eq $version } known_releases();
+
+	fail(
+		"$file is not a tarball of a PostgreSQL release",
+		'Name one, such as postgresql-18.7.tar.bz2.'
+	) if $version !~ /\A\d+\.\d+\z/;
+	verify_tarball($file, $known) if $known;
+	return {
+		version => $version,
+		sha256 => sha256_file($file),
+		is_known => $known ? 1 : 0
+	};
+}
+
+# The same for --tarball, which may name the pin or a later minor release.
 sub tarball_release ($file)
 {
-	my ($major, $minor) = split /\./, pin()->{version};
-	my $version =
-	  -f $file && !is_pinned($file) && eval { tarball_version($file) } || '';
+	my $release = identify_tarball($file);
+	my ($version, $pinned) = map { $_->{version} } $release, pin();
 
-	return { version => $version, sha256 => sha256_file($file) }
-	  if $version =~ /\A$major\.(\d+)\z/ && $1 > $minor;
 	fail(
-		"$file is PostgreSQL $version, and the patches are for $major.$minor",
-		"Name that release's tarball or a later $major.x."
-	) if $version && $version ne "$major.$minor";
-	verify_tarball($file, pin());
-	return;
+		"$file is PostgreSQL $version, and the patches are for $pinned",
+		"Name that release's tarball, or that of a later minor release.")
+	  if int $version != int $pinned
+	  || minor_of($version) < minor_of($pinned);
+	return $release;
 }
 
 sub named_tarball ()
@@ -63,88 +77,21 @@ sub named_tarball ()
 	return verify_tarball($file, release());
 }
 
-sub from_postgresql_org ($dir, $version)
-{
-	my $name = "postgresql-$version.tar.bz2";
-
-	try_run(
-		[
-			qw(curl --fail --silent --location --connect-timeout 5),
-			qw(--speed-limit 1000 --speed-time 15 --output),
-			"$dir/$name",
-			"https://ftp.postgresql.org/pub/source/v$version/$name"
-		]);
-	return "$dir/$name";
-}
-
-# Debian's .orig.tar.bz2 is the same file.  Ask the mirror that this machine
-# already uses, through a private apt state that leaves its own alone.
-sub from_debian ($dir, $version)
-{
-	return unless find_program('apt-get');
-
-	my $package = 'postgresql-' . int $version;
-	my (undef, $targets) = try_run(
-		[
-			qw(apt-get indextargets --no-release-info --format),
-			'$(REPO_URI)'
-		]);
-	my (undef, $labelled) =
-	  try_run([ qw(apt-get indextargets --format), '$(REPO_URI) $(LABEL)' ]);
-	my ($mirror) =
-	  ($labelled =~ /^(\S+) Debian$/m, $targets =~ m{^(\S+/debian/?)$}m);
-	return unless $mirror;
-
-	make_dir("$dir/$_") for qw(parts lists/partial cache);
-	my @private = (
-		"-oDir::Etc::SourceList=$dir/list",
-		"-oDir::Etc::SourceParts=$dir/parts",
-		"-oDir::State::Lists=$dir/lists",
-		"-oDir::Cache=$dir/cache");
-
-	for my $suite (qw(forky sid))
-	{
-		write_file("$dir/list",
-			"deb-src [trusted=yes] $mirror $suite main\n");
-		try_run([ 'apt-get', @private, 'update' ]);
-
-		# Debian keeps only its newest minor release, so ask for ours by name.
-		my (undef, $known) =
-		  try_run([ 'apt-cache', @private, 'showsrc', $package ]);
-		my ($revision) = $known =~ /^Version: (\Q$version\E-\S+)$/m or next;
-		my ($ok) = try_run(
-			[
-				'apt-get', @private,
-				qw(source --download-only), "$package=$revision"
-			],
-			dir => $dir);
-		return "$dir/${package}_$version.orig.tar.bz2" if $ok;
-	}
-	return;
-}
-
 # The path of the pinned tarball: the user's, the cached one, or a download.
 # Nothing if it cannot be had.
 sub try_tarball ()
 {
-	my $version = pin()->{version};
+	my ($version, $sha256) = @{ pin() }{qw(version sha256)};
 	my $named = other_release() ? undef : named_tarball();
 	my $cached = cache_dir() . "/postgresql-$version.tar.bz2";
 
 	return $named if defined $named;
-	return $cached if is_pinned($cached);
+	return $cached if -f $cached && sha256_file($cached) eq $sha256;
 
 	say "Fetching PostgreSQL $version";
-	for my $source (\&from_postgresql_org, \&from_debian)
-	{
-		my $dir = File::Temp->newdir;
-		my $file = $source->("$dir", $version);
-
-		next unless is_pinned($file);
-		write_file($cached, read_file($file));
-		return $cached;
-	}
-	return;
+	my ($ok) = try_run(
+		[ 'sh', root() . '/scripts/download', $version, $sha256, $cached ]);
+	return $ok ? $cached : undef;
 }
 
 sub tarball ()
@@ -155,22 +102,6 @@ sub tarball ()
 		"neither postgresql.org nor Debian gave us PostgreSQL $version with the pinned SHA-256",
 		"Get postgresql-$version.tar.bz2 or a later one another way and run \"./configure --tarball=FILE\", "
 		  . 'or move the pin to a newer release with "make repin".');
-}
-
-sub tarball_version ($file)
-{
-	my (undef, $text) = try_run(
-		[
-			qw(tar --wildcards --no-wildcards-match-slash -xOf), $file,
-			'*/configure.ac'
-		]);
-
-	my $version = version_in($text) // '';
-
-	return $version if $version =~ /\A\d+\.\d+\z/;
-	return fail(
-		"$file is not a tarball of a PostgreSQL release",
-		'Name one, as in TARBALL=postgresql-18.7.tar.bz2.');
 }
 
 sub unpack_tarball ($file, $dir)

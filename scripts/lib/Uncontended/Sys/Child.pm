@@ -28,10 +28,10 @@ sub pid ($self)
 	return $self->{pid};
 }
 
-sub is_running ($self)
+sub is_running ($self, $flags = WNOHANG)
 {
 	$self->{status} = $?
-	  if !defined $self->{status} && waitpid $self->{pid}, WNOHANG;
+	  if !defined $self->{status} && waitpid $self->{pid}, $flags;
 	return !defined $self->{status};
 }
 
@@ -44,9 +44,7 @@ sub signal ($self, $name)
 # Wait for its end, and say whether it succeeded.
 sub succeeded ($self)
 {
-	$self->{status} = $?
-	  if !defined $self->{status} && waitpid $self->{pid}, 0;
-	return $self->{status} == 0;
+	return !$self->is_running(0) && $self->{status} == 0;
 }
 
 # Its output and errors so far.  The file has no name, so none can be left.

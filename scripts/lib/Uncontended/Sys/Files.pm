@@ -17,8 +17,8 @@ use JSON::PP                  ();
 use Uncontended::Sys::Command qw(fail);
 
 our @EXPORT_OK =
-  qw(read_file read_if_there read_text write_file append_file put_file try_lock sha256_file
-  decode_bytes make_dir names_in remove_dir user_path);
+  qw(open_file read_file read_if_there read_text try_write write_file append_file put_file
+  try_lock sha256_file decode_bytes make_dir names_in remove_dir user_path);
 
 # A path as the user typed it, made absolute.
 sub user_path ($path)
@@ -27,10 +27,16 @@ sub user_path ($path)
 	return File::Spec->rel2abs($path);
 }
 
-sub read_file ($path)
+sub open_file ($path)
 {
 	open my $in, '<:raw', $path
 	  or fail("cannot read $path: $!", 'Check its name and permissions.');
+	return $in;
+}
+
+sub read_file ($path)
+{
+	my $in = open_file($path);
 	my $bytes = do { local $/ = undef; <$in> };
 	close $in;
 	return $bytes // fail("cannot read $path: $!", 'Name a plain file.');
@@ -57,19 +63,22 @@ sub read_text ($path)
 	return $text;
 }
 
+sub try_write ($path, $mode, $bytes)
+{
+	open my $out, "$mode:raw", $path or return 0;
+	my $written = print {$out} $bytes;
+
+	return close($out) && $written;
+}
+
 # Replace a file in one step, keeping its mode and owner.
 sub write_file ($path, $bytes)
 {
 	my $draft = "$path.draft$$";
 	my @old = stat $path;
-	my $written;
 
 	make_dir(dirname($path));
-	if (open my $out, '>:raw', $draft)
-	{
-		$written = print {$out} $bytes;
-		$written = close($out) && $written;
-	}
+	my $written = try_write($draft, '>', $bytes);
 	if ($written && @old)
 	{
 		chown @old[ 4, 5 ], $draft;
@@ -85,17 +94,9 @@ sub write_file ($path, $bytes)
 
 sub append_file ($path, $bytes)
 {
-	my $written;
-
-	if (open my $out, '>>:raw', $path)
-	{
-		$written = print {$out} $bytes;
-		$written = close($out) && $written;
-	}
-	fail("cannot write $path: $!",
-		'Check the permissions and the free space there.')
-	  unless $written;
-	return;
+	return if try_write($path, '>>', $bytes);
+	return fail("cannot write $path: $!",
+		'Check the permissions and the free space there.');
 }
 
 # A handle that holds the lock on a file or folder, or undef if another has it.

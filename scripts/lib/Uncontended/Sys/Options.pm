@@ -10,20 +10,38 @@ use experimental 'signatures';
 use Exporter 'import';
 use Getopt::Long
   qw(GetOptionsFromArray :config no_ignore_case no_auto_abbrev bundling_override);
-use List::Util                qw(any);
+use List::Util                qw(any uniq);
 use Uncontended::Sys::Command qw(fail);
 use Uncontended::Sys::Files   qw(user_path);
 
-our @EXPORT_OK = qw(read_options installation number one_of path);
+our @EXPORT_OK = qw(read_options last_of installation number one_of path);
+
+sub last_of ($what, @values)
+{
+	warn "warning: $what is given more than once, and only the last counts\n"
+	  if uniq(@values) > 1;
+	return $values[-1];
+}
 
 # Returns the options that Getopt::Long's specifications describe, and then the
-# other arguments.
+# other arguments.  Of an option that takes one value, the last counts.
 sub read_options ($specifications, @args)
 {
 	my %options;
-	local $SIG{__WARN__} = sub ($why) { fail(lcfirst $why, 'See --help.') };
 
-	GetOptionsFromArray(\@args, \%options, @$specifications);
+	{
+		local $SIG{__WARN__} =
+		  sub ($why) { fail(lcfirst $why, 'See --help.') };
+
+		GetOptionsFromArray(\@args, \%options,
+			map { s/=s\z/=s@/r } @$specifications);
+	}
+	for my $name (
+		grep { $options{$_} }
+		map  { /\A([\w-]+).*=s\z/ } @$specifications)
+	{
+		$options{$name} = last_of("--$name", @{ $options{$name} });
+	}
 	return \%options, @args;
 }
 

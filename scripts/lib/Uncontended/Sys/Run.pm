@@ -7,6 +7,7 @@ package Uncontended::Sys::Run;
 #   env        variables to set, or to unset with undef
 #   as_runner  run it as the account that runs servers
 #   input      text for its standard input
+#   to         a file for its output, which is then not returned
 #   tied       have the kernel kill it if we die
 
 use v5.26;
@@ -15,8 +16,9 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use File::Basename            qw(dirname);
-use File::Temp                ();
+use File::Basename qw(dirname);
+use File::Temp     ();
+use IO::File;
 use List::Util                qw(first min);
 use POSIX                     qw(WNOHANG);
 use Time::HiRes               qw(sleep time);
@@ -25,8 +27,7 @@ use Uncontended::Sys::Command qw(fail);
 use Uncontended::Sys::Cpu     qw(cpu_count);
 use Uncontended::Sys::Files   qw(make_dir read_file);
 
-our @EXPORT_OK =
-  qw(spawn try_run run try_step step log_tail find_program jobs);
+our @EXPORT_OK = qw(spawn try_run run try_step log_tail find_program jobs);
 
 # Start a program in the background and return its process ID.  Its output
 # goes to the handle "out", and its errors to "err" if that is given.
@@ -83,7 +84,9 @@ sub await ($pid, $meanwhile = undef)
 sub try_run ($command, %how)
 {
 	my ($out, $err) = map { scalar File::Temp::tempfile() } 1 .. 2;
-	my $ok = await(spawn($command, %how, out => $out, err => $err));
+	my $to = $how{to}
+	  && (IO::File->new($how{to}, 'w') // die "cannot write $how{to}: $!\n");
+	my $ok = await(spawn($command, %how, out => $to // $out, err => $err));
 
 	# The files have no names, so that none is left if we are killed.
 	return ($ok, map { read_file('/proc/self/fd/' . fileno $_) } $out, $err);
@@ -121,14 +124,6 @@ sub try_step ($title, $log, $command, %how)
 		});
 	printf " %s (%.0f s)\n", $ok ? 'ok' : 'FAILED', time - $start;
 	return $ok;
-}
-
-sub step ($title, $log, $command, %how)
-{
-	try_step($title, $log, $command, %how)
-	  or fail("$title failed:\n" . log_tail($log),
-		($how{cure} ? "$how{cure} " : '') . "The whole log is $log");
-	return;
 }
 
 sub log_tail ($log, $count = 25)

@@ -9,34 +9,40 @@ use experimental 'signatures';
 
 use Exporter 'import';
 use File::Basename          qw(dirname);
-use List::Util              qw(first reduce);
-use Uncontended::Sys::Files qw(read_file);
+use List::Util              qw(any first reduce);
+use Uncontended::Sys::Files qw(decode_bytes read_file);
 
 our @EXPORT_OK = qw(advice);
 
+# An installation has a copy of the extension's file.
 my $scripts = dirname(__FILE__) . '/../../../..';
+my $rules_file = first { -e } "$scripts/advice.json",
+  "$scripts/../contrib/pg_contention/advice.json";
 
-# The rows of the extension's view: an installation has a copy of its script.
-sub rules ()
+# What is left to do on a server, and the patch and setting that it names.  Of
+# one that was already running we know no list of patches.
+sub left_to_do ($rule, $server, %settings)
 {
-	my $file =
-	  -e "$scripts/advice.sql"
-	  ? "$scripts/advice.sql"
-	  : "$scripts/../contrib/pg_contention/pg_contention--1.0--1.1.sql";
-	my $value = qr/'(?:[^']|'')*'|NULL/;
+	my ($patch, $switch, $setting) = @$rule{qw(patch switch setting)};
+	my @patches = @{ $server->{patches} // [] };
 
-	return map {
-		my %rule;
-		@rule{qw(pattern waits_for patch setting advice)} =
-		  map { /\A'(.*)'\z/s ? "$1" =~ s/''/'/gr : undef } /($value)/g;
-		\%rule;
-	} read_file($file) =~ /\(\d+((?:,\s*(?:$value)){5})\)/g;
+	return ($rule->{remedy}, undef, $setting) unless $patch;
+	return ("$rule->{gain} $rule->{remedy}", $patch, $setting)
+	  unless @patches
+	  ? any { $_ eq "$patch.patch" } @patches
+	  : ($server->{version} // '') =~ /pg-uncontended/;
+	return (
+		"Its patch for that is off: set $switch = $rule->{switch_on}. $rule->{remedy}",
+		undef,
+		$switch
+	) if $switch && ($settings{$switch} // '') =~ /\A(?:off|false|no|0)\z/i;
+	return ($rule->{remedy}, undef, $setting);
 }
 
 # A sentence or two, or nothing if no rule has a twentieth of the busy time.
-sub advice ($cell, $side)
+sub advice ($results, $cell, $side)
 {
-	state $rules = [ rules() ];
+	state $rules = decode_bytes(read_file($rules_file));
 	my $waits = $cell->{waits}{$side} // {};
 	my %share;
 
@@ -50,11 +56,15 @@ sub advice ($cell, $side)
 	my $top = reduce { $share{$b} > $share{$a} ? $b : $a } sort keys %share;
 	return if !defined $top || $share{$top} < 0.05;
 
-	my $rule = $rules->[$top];
-	my @names = map { $rule->{$_} ? "$_ $rule->{$_}" : () } qw(patch setting);
+	my ($rule, $server) = ($rules->[$top], $results->{sides}{$side});
+	my ($advice, $patch, $setting) =
+	  left_to_do($rule, $server, map { %{ $_->{settings} // {} } } $server,
+		$cell, $results->{plan}{$side});
+	my @names =
+	  ($patch ? "patch $patch" : (), $setting ? "setting $setting" : ());
 
 	return sprintf '%s waits %.0f%% for %s. %s%s', $side, 100 * $share{$top},
-	  @$rule{qw(waits_for advice)},
+	  $rule->{waits_for}, $advice,
 	  @names ? ' (' . join(', ', @names) . ')' : '';
 }
 

@@ -9,12 +9,19 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util qw(reduce);
+use List::Util qw(min reduce);
 use Uncontended::Compare::Report::Words
   qw(cell_label finished_cells interval_text top_waits);
 use Uncontended::Compare::Summary qw(is_judged);
 
 our @EXPORT_OK = qw(conclusion);
+
+my %kinds = ('no clear difference' => 1, slower => 2, faster => 3);
+my @tallies = (
+	'%d could not be judged',
+	'there is no clear difference in %d',
+	'test is slower in %d',
+	'test is faster in %d');
 
 sub finding ($cell)
 {
@@ -47,37 +54,24 @@ sub tally (@cells)
 {
 	my %count;
 
-	$count{ is_judged($_->{summary}) ? $_->{summary}{verdict} : 'none' }++
-	  for @cells;
+	$count{ $kinds{ $_->{summary}{verdict} } // 0 }++ for @cells;
 	return 'Of ' . @cells . ' cells, ' . join '; ',
-	  map { $count{ $_->[0] } ? sprintf $_->[1], $count{ $_->[0] } : () }
-	  [ faster => 'test is faster in %d' ],
-	  [ slower => 'test is slower in %d' ],
-	  [ 'no clear difference' => 'there is no clear difference in %d' ],
-	  [ none => '%d could not be judged' ];
+	  map { sprintf $tallies[$_], $count{$_} } reverse sort keys %count;
 }
 
 # A clear verdict comes first, then none, and among them the largest change.
-sub most_telling (@cells)
+sub weight ($cell)
 {
-	my $weight = sub ($summary) {
-		my $rank =
-			!is_judged($summary)                         ? 0
-		  : $summary->{verdict} eq 'no clear difference' ? 1
-		  :                                                2;
+	my $summary = $cell->{summary};
 
-		return 1000 * $rank + abs log $summary->{ratio};
-	};
-
-	return
-	  reduce { $weight->($b->{summary}) > $weight->($a->{summary}) ? $b : $a }
-	  @cells;
+	return 1000 * min(2, $kinds{ $summary->{verdict} } // 0) +
+	  abs log $summary->{ratio};
 }
 
 sub conclusion ($results)
 {
 	my @cells = finished_cells($results) or return 'No cell is complete.';
-	my $cell = most_telling(@cells);
+	my $cell = reduce { weight($b) > weight($a) ? $b : $a } @cells;
 	my $p99 = interval_text(($cell->{summary}{intervals} // {})->{p99_ms});
 
 	return

@@ -47,6 +47,8 @@ sub side_columns ($cell, $side)
 sub columns ($cell)
 {
 	my ($summary, $wal) = map { $cell->{$_} // {} } qw(summary wal);
+	my ($flush, $intervals) = map { $_ // {} } $wal->{flush_ms},
+	  $summary->{intervals};
 
 	return (
 		workload => text_field($cell->{workload} // ''),
@@ -58,16 +60,10 @@ sub columns ($cell)
 		doubt => text_field($summary->{doubt} // ''),
 		wal_on => text_field($wal->{on} // ''),
 		simulated_flush_ms => number_field($wal->{delay_ms}),
-		(   map {
-				("${_}_flush_ms" =>
-					  number_field(($wal->{flush_ms} // {})->{$_}))
-			} qw(base test)),
-		(   map {
-				numbers(
-					"${_}_",
-					($summary->{intervals} // {})->{$_},
-					qw(ratio low high))
-			} @intervals),
+		(   map { ("${_}_flush_ms" => number_field($flush->{$_})) }
+			  qw(base test)),
+		(   map { numbers("${_}_", $intervals->{$_}, qw(ratio low high)) }
+			  @intervals),
 		map { numbers("${_}_", $summary->{$_}, @counts) } qw(base test));
 }
 

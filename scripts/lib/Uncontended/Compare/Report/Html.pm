@@ -14,7 +14,7 @@ use Uncontended::Compare::Report::Charts     qw(ratio_chart scaling_chart);
 use Uncontended::Compare::Report::Conclusion qw(conclusion);
 use Uncontended::Compare::Report::Method     qw(method_lines);
 use Uncontended::Compare::Report::Words
-  qw(cell_label figure finished_cells flush_text measure_rows script_rows settings_text top_waits);
+  qw(cell_label cell_name figure finished_cells flush_text detail_rows top_waits);
 
 our @EXPORT_OK = qw(html_report);
 
@@ -114,15 +114,11 @@ sub ratios (@cells)
 
 sub scaling (@cells)
 {
-	my $name = sub ($cell) {
-		return join ', ', $cell->{workload},
-		  settings_text($cell->{settings}) || ();
-	};
 	my @figures;
 
-	for my $title (uniq map { $name->($_) } @cells)
+	for my $title (uniq map { cell_name($_) } @cells)
 	{
-		my @curve = grep { $name->($_) eq $title } @cells;
+		my @curve = grep { cell_name($_) eq $title } @cells;
 
 		push @figures,
 		  map { '<figure>' . tag('figcaption', $title) . "$_</figure>\n" }
@@ -148,7 +144,7 @@ sub wait_row ($cell, $event)
 		tag('td', ''));
 }
 
-sub details ($cell, $workload)
+sub details ($results, $cell)
 {
 	my $measure_row = sub ($title, @figures) {
 		return row(tag('td', $title, 'text'), map { tag('td', $_) } @figures);
@@ -158,13 +154,13 @@ sub details ($cell, $workload)
 	  (map { tag('p', ucfirst "$cell->{summary}{verdict}: $_.", 'note') }
 		  $cell->{summary}{doubt} // ()),
 	  '<table>', row(map { tag('th', $_) } '', qw(base test), 'ratio (95%)'),
-	  ( map { $measure_row->(@$_) } script_rows($cell, $workload),
-		measure_rows($cell, $workload)),
+	  (map { $measure_row->(@$_) }
+		  detail_rows($cell, $results->workload($cell))),
 	  (map { wait_row($cell, $_) }
 		  uniq map { $_->[0] } map { top_waits($cell, $_) } qw(base test)),
 	  '</table>',
 	  ( map { tag('p', ucfirst, 'note') }
-		map { advice($cell, $_) } qw(base test)),
+		map { advice($results->data, $cell, $_) } qw(base test)),
 	  "</section>\n";
 }
 
@@ -179,7 +175,7 @@ sub findings ($results)
 		'Waits are shares of the active sessions, sampled before the timed runs.',
 		'note'),
 	  '<div class="grid">',
-	  (map { details($_, $results->workload($_)) } @cells), "</div>\n";
+	  (map { details($results, $_) } @cells), "</div>\n";
 }
 
 sub html_report ($results)

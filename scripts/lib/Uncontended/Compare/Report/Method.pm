@@ -8,7 +8,7 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util qw(pairs sum0 uniq);
+use List::Util qw(any sum0 uniq);
 use Uncontended::Compare::Report::Words
   qw(cell_label finished_cells settings_text);
 
@@ -22,20 +22,15 @@ my %driver = (
 
 sub workload_notes ($workload)
 {
-	my @flags = (
-		(   map { "-D $_=$workload->{defines}{$_}" }
-			sort keys %{ $workload->{defines} // {} }),
-		map    { "$_->[1] $workload->{$_->[0]}" }
-		  grep { defined $workload->{ $_->[0] } } pairs(
-			rate => '-R',
-			latency_limit => '-L',
-			max_tries => '--max-tries'));
+	my %defines = %{ $workload->{defines} // {} };
+	my @flags =
+	  ((map { "-D $_=$defines{$_}" } sort keys %defines), $workload->limits);
 
 	return (
 		@flags ? "pgbench: @flags" : (),
 		(   map {
 				"sessions open beside the clients: $_->{sessions} of $_->{name}"
-			} @{ $workload->{beside} // [] }),
+			} $workload->beside),
 		$workload->{flush_delay}
 		? "simulated: each WAL flush is made to take $workload->{flush_delay} ms"
 		: (),
@@ -78,6 +73,11 @@ sub method_lines ($results)
 	my @places = uniq grep { defined }
 	  map { $_->{wal} ? $_->{wal}{on} : $machine->{wal_on} }
 	  finished_cells($results);
+	my $is_close = any
+	{
+		$_->{verdict} eq 'no clear difference'
+		  && ($_->{low} > 1 || $_->{high} < 1)
+	} map { $_->{summary} } finished_cells($results);
 	my $added = sum0 @{ $plan->{added_rounds} // [] };
 
 	return (
@@ -97,6 +97,9 @@ sub method_lines ($results)
 		"method: $driver{ $plan->{vary} }; $plan->{rounds} interleaved pairs of runs on"
 		  . " $plan->{sessions} sessions, of about $plan->{time} s each. The ratio is test over base, as a"
 		  . ' geometric mean with its 95% interval.',
+		$is_close
+		? 'verdicts: each needs 99% confidence, so a 95% interval can miss 1 without one'
+		: (),
 		$added
 		? "rounds added: $added of the $plan->{rounds} were added with --resume, after a look at"
 		  . ' the results, which makes a verdict by chance more likely'

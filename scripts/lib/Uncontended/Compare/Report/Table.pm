@@ -14,10 +14,9 @@ use Uncontended::Compare::Report::Advice     qw(advice);
 use Uncontended::Compare::Report::Conclusion qw(conclusion);
 use Uncontended::Compare::Report::Method     qw(method_lines);
 use Uncontended::Compare::Report::Words
-  qw(cell_label figure finished_cells flush_text measure_rows ratio_text script_rows settings_text top_waits);
+  qw(cell_label figure finished_cells flush_text detail_rows ratio_text settings_text top_waits);
 
-our @EXPORT_OK =
-  qw(aligned text_report cell_label figure method_lines settings_text);
+our @EXPORT_OK = qw(aligned summary_rows text_report);
 
 # Rows in columns; $sides has an "l" or an "r" for each.
 sub aligned ($sides, @rows)
@@ -42,32 +41,26 @@ sub wrapped ($indent, @lines)
 	return join '', map { Text::Wrap::wrap('', $indent, "$_\n") } @lines;
 }
 
-sub summary_table (@cells)
+sub summary_row ($cell)
 {
-	my $row = sub ($cell) {
-		return [
-			join(' ',
-				$cell->{workload}, settings_text($cell->{settings}) || ()),
-			$cell->{clients},
-			flush_text($cell),
-			(map { figure($cell->{summary}{$_}{tps}) } qw(base test)),
-			ratio_text($cell->{summary})
-		];
-	};
-
-	return aligned(
-		'lrlrrl',
-		[
-			qw(workload clients),
-			'WAL flush',
-			'base tps',
-			'test tps',
-			'ratio (95%)'
-		],
-		map { $row->($_) } @cells);
+	return [
+		join(' ', $cell->{workload}, settings_text($cell->{settings}) || ()),
+		$cell->{clients},
+		flush_text($cell),
+		(map { figure($cell->{summary}{$_}{tps}) } qw(base test)),
+		ratio_text($cell->{summary})
+	];
 }
 
-sub cell_details ($cell, $workload)
+# The heading, and a row for each cell.
+sub summary_rows (@cells)
+{
+	my @heading = (qw(workload clients), 'WAL flush', 'base tps', 'test tps');
+
+	return [ @heading, 'ratio (95%)' ], map { summary_row($_) } @cells;
+}
+
+sub cell_details ($results, $cell)
 {
 	my $waits = sub ($side) {
 		return "  $side waits: "
@@ -80,12 +73,11 @@ sub cell_details ($cell, $workload)
 	my $table = aligned(
 		'lrrl',
 		[ '', qw(base test), 'ratio (95%)' ],
-		script_rows($cell, $workload),
-		measure_rows($cell, $workload));
+		detail_rows($cell, $results->workload($cell)));
 
 	return join '', "\n", cell_label($cell), "\n", $table =~ s/^/  /mgr,
-	  (map { $waits->($_) } qw(base test)),
-	  map { wrapped('    ', "  $_") } map { advice($cell, $_) } qw(base test);
+	  (map { $waits->($_) } qw(base test)), map { wrapped('    ', "  $_") }
+	  map { advice($results->data, $cell, $_) } qw(base test);
 }
 
 # The conclusion, the table and the method.  With $details, each cell's
@@ -104,9 +96,9 @@ sub text_report ($results, $details = 1)
 	} @cells;
 
 	return join '', wrapped('', conclusion($results)),
-	  @cells                ? ("\n", summary_table(@cells))  : (),
-	  @cells > 1 && @doubts ? ("\n", wrapped('  ', @doubts)) : (),
-	  (map { cell_details($_, $results->workload($_)) } @detailed),
+	  @cells ? ("\n", aligned('lrlrrl', summary_rows(@cells))) : (),
+	  @cells > 1 && @doubts ? ("\n", wrapped('  ', @doubts))   : (),
+	  (map { cell_details($results, $_) } @detailed),
 	  "\n", wrapped('  ', method_lines($results));
 }
 

@@ -11,8 +11,9 @@ use Exporter 'import';
 use List::Util qw(max pairs);
 use POSIX      ();
 
-our @EXPORT_OK = qw(figure settings_text cell_label interval_text ratio_text
-  top_waits flush_text finished_cells measure_rows script_rows);
+our @EXPORT_OK =
+  qw(figure settings_text cell_name cell_label interval_text ratio_text
+  top_waits flush_text finished_cells detail_rows);
 
 my @measures = (
 	p50_ms => 'median latency, ms',
@@ -21,13 +22,14 @@ my @measures = (
 	driver_cpu_us => 'driver CPU, us/tx',
 	context_switches => 'context switches/tx',
 	wal_mb_per_s => 'WAL, MB/s');
-my @troubles = (
-	transactions => 'successful transactions',
+my @retries = (
 	retried => 'retried transactions',
 	retries => 'retries',
-	failed => 'failed transactions',
-	skipped => 'skipped transactions',
-	late => 'over the latency limit');
+	failed => 'failed transactions');
+my @lateness =
+  (skipped => 'skipped transactions', late => 'over the latency limit');
+my @noise =
+  (steal_share => 'CPU stolen', foreign_share => 'CPU used by others');
 
 # Three significant digits or more, without an exponent.
 sub figure ($number)
@@ -43,11 +45,19 @@ sub settings_text ($settings)
 	return join ' ', map { "$_=$settings->{$_}" } sort keys %$settings;
 }
 
-sub cell_label ($cell)
+# The same for cells that differ only in their clients.
+sub cell_name ($cell)
 {
 	return join ', ', $cell->{workload},
-	  settings_text($cell->{settings}) || (),
-	  "$cell->{clients} client" . ($cell->{clients} == 1 ? '' : 's');
+	  settings_text($cell->{settings}) || ();
+}
+
+sub cell_label ($cell)
+{
+	return
+		cell_name($cell)
+	  . ", $cell->{clients} client"
+	  . ($cell->{clients} == 1 ? '' : 's');
 }
 
 sub interval_text ($interval)
@@ -91,68 +101,51 @@ sub finished_cells ($results)
 sub measure_rows ($cell, $workload)
 {
 	my $summary = $cell->{summary};
-	my @sides = @$summary{qw(base test)};
-	my %asked = (
-		map({ $_ => defined $workload->{max_tries} }
-			qw(retried retries failed)),
-		map { $_ => $workload->{latency_limit} } qw(skipped late));
-	my @rows;
+	my $row = sub ($key, $title, $format) {
+		my @values = map { $summary->{$_}{$key} } qw(base test);
 
-	$asked{transactions} = grep { $_ } values %asked;
-
-	for my $pair (pairs @measures)
-	{
-		my ($key, $title) = @$pair;
-
-		push @rows,
-		  [
+		return unless grep { defined } @values;
+		return [
 			$title,
-			(map { figure($_->{$key}) } @sides),
+			(map { defined ? $format->($_) : '-' } @values),
 			interval_text(($summary->{intervals} // {})->{$key})
-		  ]
-		  if grep { defined $_->{$key} } @sides;
-	}
-	for my $pair (grep { $asked{ $_->[0] } } pairs @troubles)
-	{
-		push @rows,
-		  [ $pair->[1], (map { $_->{ $pair->[0] } // 0 } @sides), '' ];
-	}
-	for my $pair ([ steal_share => 'CPU stolen' ],
-		[ foreign_share => 'CPU used by others' ])
-	{
-		my @shares = map { $_->{ $pair->[0] } } @sides;
+		];
+	};
+	my @counts = (
+		defined $workload->{max_tries} ? @retries  : (),
+		$workload->{latency_limit}     ? @lateness : ());
 
-		push @rows,
-		  [
-			$pair->[1],
-			(map { defined ? sprintf '%.1f%%', 100 * $_ : '-' } @shares), ''
-		  ]
-		  if grep { defined } @shares;
-	}
-	return @rows;
+	unshift @counts, transactions => 'successful transactions' if @counts;
+	return (map { $row->(@$_, \&figure) } pairs @measures), (
+		map {
+			$row->(@$_, sub ($count) { $count })
+		} pairs @counts),
+	  map {
+		$row->(@$_, sub ($share) { sprintf '%.1f%%', 100 * $share })
+	  } pairs @noise;
 }
 
-# The same for each script of a mix.
-sub script_rows ($cell, $workload)
+# The same for the script of a mix that has this name and these figures.
+sub script_rows ($name, $script)
 {
-	my @parts = $workload->parts;
-	my @scripts = @{ $cell->{summary}{scripts} // [] };
-	my @rows;
+	my $both = sub ($key) {
+		map { figure($script->{$_}{$key}) } qw(base test);
+	};
 
-	for my $index (grep { $scripts[$_] } keys @parts)
-	{
-		my $script = $scripts[$index];
-		my $row = sub ($key, $unit, $ratio = '') {
-			[
-				"$parts[$index]{name}, $unit",
-				(map { figure($script->{$_}{$key}) } qw(base test)), $ratio
-			]
-		};
+	return [ "$name, tps", $both->('tps'), interval_text($script) ],
+	  [ "$name, median ms", $both->('p50_ms'), '' ],
+	  [ "$name, p99 ms", $both->('p99_ms'), '' ];
+}
 
-		push @rows, $row->('tps', 'tps', interval_text($script)),
-		  $row->('p50_ms', 'median ms'), $row->('p99_ms', 'p99 ms');
-	}
-	return @rows;
+sub detail_rows ($cell, $workload)
+{
+	my ($scripts, @parts) =
+	  ($cell->{summary}{scripts} // [], $workload->parts);
+
+	return (
+		map { script_rows($parts[$_]{name}, $scripts->[$_]) }
+		  keys @$scripts),
+	  measure_rows($cell, $workload);
 }
 
 1;

@@ -9,11 +9,13 @@ use experimental 'signatures';
 
 use Exporter 'import';
 use Uncontended::Server::Cluster;
-use Uncontended::Server::Preflight::Files    qw(control_data);
-use Uncontended::Server::Preflight::Skeleton qw(copy_skeleton);
-use Uncontended::Server::Running             qw(with_parameters);
-use Uncontended::Sys::Files                  qw(decode_bytes);
-use Uncontended::Sys::Run                    qw(try_run);
+use Uncontended::Server::Preflight::Files qw(control_data);
+use Uncontended::Server::Preflight::Skeleton
+  qw(copy_skeleton room_for_skeleton skeleton_files);
+use Uncontended::Server::Running qw(with_parameters);
+use Uncontended::Sys::Command    qw(stop_if_interrupted);
+use Uncontended::Sys::Files      qw(decode_bytes);
+use Uncontended::Sys::Run        qw(try_run);
 
 our @EXPORT_OK = qw(read_catalogs);
 
@@ -28,11 +30,18 @@ my %env = (
 
 my $shared = <<'END';
 SELECT json_build_object(
-  'databases', ARRAY(SELECT json_build_array(datname, datallowconn) FROM pg_database
-    WHERE datname <> 'template0' AND datconnlimit <> -2),
+  'databases', (SELECT json_object_agg(datname, json_build_object(
+      'is_open', datallowconn, 'collations', json_build_array(
+        json_build_array(datlocprovider, coalesce(datlocale, datcollate), datcollversion,
+          format('ALTER DATABASE %I REFRESH COLLATION VERSION', datname)),
+        json_build_array('c', datcollate), json_build_array('c', datctype))))
+    FROM pg_database WHERE datname <> 'template0' AND datconnlimit <> -2),
+  'release', current_setting('server_version'),
   'plugins', ARRAY(SELECT DISTINCT plugin FROM pg_replication_slots WHERE plugin IS NOT NULL),
   'settings', ARRAY(SELECT json_build_object(
       'name', lower(split_part(item, '=', 1)), 'value', substr(item, strpos(item, '=') + 1),
+      'item', item, 'reset', format('ALTER ROLE %s%s RESET %I;', coalesce(quote_ident(rolname), 'ALL'),
+        ' IN DATABASE ' || quote_ident(datname), split_part(item, '=', 1)),
       'where', concat_ws(' in ', 'role "' || rolname || '"', 'database "' || datname || '"',
         CASE WHEN setrole = 0 AND setdatabase = 0 THEN 'every role' END))
     FROM pg_db_role_setting LEFT JOIN pg_roles r ON r.oid = setrole
@@ -43,19 +52,19 @@ my $local = <<'END';
 WITH columns AS (
   SELECT attrelid::regclass || '.' || attname AS name, atttypid, attcollation, attcompression
   FROM pg_attribute WHERE attrelid >= 16384 AND attnum > 0 AND NOT attisdropped),
-locales AS (
-  SELECT datlocprovider AS provider, coalesce(datlocale, datcollate) AS locale, datcollversion AS version
-  FROM pg_database WHERE datname = current_database()
-  UNION SELECT 'c', unnest(ARRAY[datcollate, datctype]), NULL
-  FROM pg_database WHERE datname = current_database()
-  UNION SELECT collprovider, coalesce(colllocale, collcollate), collversion FROM pg_collation
+collations AS (
+  SELECT * FROM pg_collation
   WHERE collprovider <> 'd' AND (oid IN (SELECT attcollation FROM columns)
     OR oid IN (SELECT refobjid FROM pg_depend WHERE refclassid = 'pg_collation'::regclass AND objid >= 16384)))
 SELECT json_build_object(
-  'extensions', ARRAY(SELECT json_build_array(extname) FROM pg_extension),
-  'libraries', ARRAY(SELECT to_json(probin || array_agg(DISTINCT prosrc)) FROM pg_proc
+  'extensions', ARRAY(SELECT extname FROM pg_extension),
+  'libraries', ARRAY(SELECT json_build_array(probin, array_agg(DISTINCT prosrc)) FROM pg_proc
     WHERE probin IS NOT NULL GROUP BY probin),
-  'collations', ARRAY(SELECT json_build_array(provider, locale, version) FROM locales),
+  'path', (SELECT setting FROM pg_settings WHERE name = 'dynamic_library_path' AND source IN ('database', 'global')),
+  'collations', ARRAY(
+    SELECT json_build_array(collprovider, coalesce(colllocale, collcollate), collversion,
+      format('ALTER COLLATION %s REFRESH VERSION', oid::regcollation)) FROM collations
+    UNION ALL SELECT json_build_array('c', collctype) FROM collations WHERE collctype <> collcollate),
   'features', ARRAY(
     SELECT json_build_array('lz4', min(name)) FROM columns WHERE attcompression = 'l' HAVING count(*) > 0
     UNION ALL SELECT json_build_array('xml', min(name)) FROM columns JOIN pg_type t ON t.oid = atttypid
@@ -76,111 +85,118 @@ sub ask ($server, $database, $sql)
 	  : (undef, $err =~ s/.*(?:FATAL|ERROR): +|\s+\z//sgr);
 }
 
-# Returns what a server says, or undef and why it says nothing.
-sub survey ($server)
+# The survey of a server that said nothing.  One that lacks its locale names it.
+sub unread ($why)
 {
-	my ($found, $why);
+	my @lost = map { [ c => $_ ] } $why =~ /initialized with LC_\w+ "(.*?)"/;
 
-	($found, $why) = $found ? $found : ask($server, $_, $shared)
-	  for qw(postgres template1);
-	return (undef, $why) unless $found;
+	return {
+		refusal => $why,
+		databases => { template1 => { collations => \@lost } },
+		gaps =>
+		  ["the catalogs, and so extensions, collations and columns: $why"]
+	};
+}
 
-	my %databases;
+# Returns { release, databases, settings, plugins, gaps }.
+sub survey (%connection)
+{
+	my $server = Uncontended::Server::Running->new(%connection);
+	my ($found, $why) = ask($server, 'postgres', $shared);
+
+	($found, $why) = ask($server, 'template1', $shared) unless $found;
+	return unread($why) unless $found;
+
 	$found->{gaps} = [];
-	for my $database (@{ $found->{databases} })
+	for my $name (sort keys %{ $found->{databases} })
 	{
-		my ($name, $is_open) = @$database;
+		my $database = $found->{databases}{$name};
 		my ($needs, $error) =
-		  $is_open
+		  $database->{is_open}
 		  ? ask($server, $name, $local)
 		  : (undef, 'it allows no connections');
 
-		$needs ? $databases{$name} = $needs : push @{ $found->{gaps} },
-		  "database \"$name\": $error";
+		push @{ $found->{gaps} }, "database \"$name\": $error" unless $needs;
+		unshift @{ $needs->{collations} }, @{ $database->{collations} };
+		$found->{databases}{$name} = $needs;
 	}
-	return { %$found, databases => \%databases };
+	return $found;
 }
 
 sub survey_live ($cluster, $login, $prefix)
 {
-	return (undef, 'it listens nowhere') unless $cluster->{server}{host};
+	my $found = unread('it listens nowhere');
 
-	my ($found, $why);
+	return $found unless $cluster->{server}{host};
 	for my $user ($login->{PGUSER} // ($cluster->{owner} // (), 'postgres'))
 	{
-		my $server = Uncontended::Server::Running->new(
+		$found = survey(
 			prefix => $prefix,
 			conninfo =>
 			  with_parameters('', %{ $cluster->{server} }, user => $user),
 			env => { %$login, %env });
-
-		($found, $why) = survey($server);
-		return { %$found, live => 1 } if $found;
+		last if $found->{release};
 	}
-	return (undef, $why);
+	return $found;
 }
 
-sub survey_copy ($cluster, $scratch, $prefix, $name)
+sub survey_copy ($data, $sockets, $prefix, $refusal)
 {
-	my @result = eval {
-		my $server = Uncontended::Server::Cluster->new(
-			name => $name,
+	my @files = skeleton_files($data, $prefix);
+	my $scratch = room_for_skeleton($data, @files);
+	my $server = eval {
+		Uncontended::Server::Cluster->new(
+			name => 'copy',
 			prefix => $prefix,
 			scratch => $scratch,
-			origin => $cluster->{data},
-			copy =>
-			  sub ($to) { copy_skeleton($cluster->{data}, $to, $prefix) });
-
-		$server->start(qw(autovacuum off fsync off));
-		survey(
-			Uncontended::Server::Running->new(
-				%$server{qw(prefix conninfo)},
-				env => \%env));
+			sockets => $sockets,
+			origin => $data,
+			copy => sub ($to) { copy_skeleton($data, $to, $prefix, @files) }
+		)->start(qw(autovacuum off fsync off));
 	};
+	my $error = $@;
 
-	die $@ if $@ eq "interrupted\n";
-	return @result
-	  ? @result
-	  : (undef, $@ =~ /((?:FATAL|PANIC|error):.*)/ ? $1 : $@);
+	stop_if_interrupted();
+	return unread(
+		$error =~ /((?:FATAL|PANIC):.*(?:\n.*DETAIL:.*)?)/ ? $1 : $error)
+	  unless $server;
+
+	my $found = survey(%$server{qw(prefix conninfo)}, env => \%env);
+	my $reason =
+	  $refusal
+	  ? "the server did not answer (set PGUSER or PGPASSWORD for a superuser): $refusal"
+	  : 'it was not shut down cleanly';
+
+	$found->{stale} =
+	  "what changed since the last checkpoint, because $reason"
+	  if control_data($prefix, $data)->{'Database cluster state'} !~
+	  /\Ashut down/;
+	return $found;
 }
 
-# Ask the running server.  Failing that, let the installations try a copy, until
-# one can read it all.  Returns { databases, settings, plugins, gaps, live }.
+# Ask the running server, whose release is then { live }.  Failing that, let the
+# installations try a copy, until one can read it all.
 sub read_catalogs ($cluster, $login, $scratch, @installations)
 {
 	my @prefixes = map { $scratch->reachable($_) } @installations;
-	my ($found, $refusal) =
-	  $cluster->{server} ? survey_live($cluster, $login, $prefixes[0]) : ();
-	my ($why, $reader);
+	my $live =
+	  $cluster->{server} ? survey_live($cluster, $login, $prefixes[0]) : {};
+	my $best;
 
-	return $found if $found;
-	for my $i (keys @prefixes)
+	return { %$live, live => $live->{release} } if $live->{release};
+	for my $prefix (@prefixes)
 	{
-		my ($seen, $error) =
-		  survey_copy($cluster, $scratch, $prefixes[$i], "copy$i");
+		my $found =
+		  survey_copy($cluster->{data}, $scratch, $prefix, $live->{refusal});
 
-		$why //= $error;
-		next unless $seen;
-		$found = $seen if !$found || @{ $seen->{gaps} } < @{ $found->{gaps} };
-		$reader //= $prefixes[$i];
-		last unless @{ $found->{gaps} };
+		$best = $found
+		  if !$best
+		  || $found->{release}
+		  && ($best->{refusal} || @{ $found->{gaps} } < @{ $best->{gaps} });
+		last unless @{ $best->{gaps} };
 	}
-	push @{ $found->{gaps} },
-	  'what changed since the last checkpoint, because '
-	  . (
-		$refusal
-		? "the server did not answer (set PGUSER or PGPASSWORD for a superuser): $refusal"
-		: 'it was not shut down cleanly')
-	  if $found
-	  && control_data($reader, $cluster->{data})->{'Database cluster state'}
-	  !~ /\Ashut down/;
-	return $found // {
-		settings => [],
-		plugins => [],
-		databases => {},
-		gaps =>
-		  ["the catalogs, and so extensions, collations and columns: $why"]
-	};
+	push @{ $best->{gaps} }, $best->{stale} // ();
+	return $best;
 }
 
 1;

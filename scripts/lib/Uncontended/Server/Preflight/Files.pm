@@ -10,8 +10,8 @@ use experimental 'signatures';
 use Exporter 'import';
 use File::Basename qw(dirname);
 use File::Spec;
-use Uncontended::Server::Config qw(read_config);
-use Uncontended::Server::Origin qw(running_server);
+use Uncontended::Server::Config qw(read_config start_options);
+use Uncontended::Server::Origin qw(config_places running_server);
 use Uncontended::Sys::Command   qw(fail);
 use Uncontended::Sys::Files     qw(read_file read_if_there);
 use Uncontended::Sys::Run       qw(run);
@@ -36,21 +36,6 @@ sub file_settings ($file)
 	  -e $file ? read_config($file) : ();
 }
 
-# Those on the command line of the last start.
-sub option_settings ($data)
-{
-	my $line = read_if_there("$data/postmaster.opts") // '';
-
-	return map {
-		my ($name, $value) = split /=/, $_, 2;
-		+{
-			name => lc $name =~ tr/-/_/r,
-			value => $value,
-			where => 'the command line'
-		}
-	} $line =~ /"(?:-c" "|-c|--)([\w.-]+=.*?)"(?= "|$)/g;
-}
-
 sub value_of ($name, @settings)
 {
 	return (map { $_->{value} } grep { $_->{name} eq $name } @settings)[-1];
@@ -71,7 +56,7 @@ sub server_in ($data)
 }
 
 # Debian keeps the configuration in another folder, and either may be named.
-# Returns { data, version, owner, server, settings, hba, gaps }.
+# Returns { data, version, owner, server, program, settings, hba, gaps }.
 sub read_cluster ($dir)
 {
 	fail(
@@ -90,17 +75,23 @@ sub read_cluster ($dir)
 		'Name the folder that holds PG_VERSION.'
 	) unless -r "$data/PG_VERSION" && -d "$data/global";
 
-	my @options = option_settings($data);
-	my ($started_in) =
-	  (read_if_there("$data/postmaster.opts") // '') =~ m{"-D" "(/.*?)"};
+	my @options =
+	  map { +{ %$_{qw(name value)}, where => 'the command line' } }
+	  start_options($data);
+	my ($program) =
+	  (read_if_there("$data/postmaster.opts") // '') =~ m{\A(/.*?)(?: "|$)};
 	my ($config) = grep { defined && -e } $named && "$dir/postgresql.conf",
-	  value_of(config_file => @options), "$data/postgresql.conf",
-	  $started_in && "$started_in/postgresql.conf";
+	  config_places($data), "$data/postgresql.conf";
 	my @settings = (
 		(   map { file_settings($_) } $config // (),
 			"$data/postgresql.auto.conf"),
 		@options);
 	my %last = map { $_->{file} ? ($_->{name} => $_) : () } @settings;
+
+	# The next start may have another command line, so that replaces no line.
+	$_->{replaced} = $last{ $_->{name} } != $_
+	  for grep { $_->{file} } @settings;
+
 	my $hba =
 	  File::Spec->rel2abs(value_of(hba_file => @settings) // 'pg_hba.conf',
 		$config ? dirname($config) : $data);
@@ -111,11 +102,8 @@ sub read_cluster ($dir)
 		version => read_file("$data/PG_VERSION") =~ s/\s+//gr,
 		owner => $uid ? scalar getpwuid $uid : undef,
 		server => scalar server_in($data),
-
-		# A value that a later line replaces does no harm.  The next start may
-		# have another command line, so that replaces none.
-		settings =>
-		  [ grep { !$_->{file} || $last{ $_->{name} } == $_ } @settings ],
+		settings => \@settings,
+		program => $program,
 		hba => $hba,
 		gaps => [
 			$config

@@ -1,0 +1,1 @@
+CREATE TABLE loaded (id int, payload text);

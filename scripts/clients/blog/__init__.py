@@ -1,0 +1,1 @@
+"""A small Wagtail site: sections of articles, with tags, images and search."""

@@ -1,0 +1,1 @@
+LISTEN other_:client_id;

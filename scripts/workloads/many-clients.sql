@@ -1,0 +1,5 @@
+-- pgbench's -S, with far more clients than CPUs.
+--
+-- clients: 1000
+-- protocol: prepared
+-- builtin: select-only

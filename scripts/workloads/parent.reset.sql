@@ -1,0 +1,2 @@
+TRUNCATE compare_postings;
+VACUUM compare_ledgers;

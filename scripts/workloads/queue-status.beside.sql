@@ -1,0 +1,2 @@
+BEGIN;
+INSERT INTO compare_tasks (status) VALUES ('done');

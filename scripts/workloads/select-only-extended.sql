@@ -1,0 +1,5 @@
+-- pgbench's -S, with its values bound to an unnamed statement.
+--
+-- clients: 8
+-- protocol: extended
+-- builtin: select-only

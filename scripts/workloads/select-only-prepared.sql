@@ -1,0 +1,5 @@
+-- pgbench's -S, prepared.
+--
+-- clients: 8
+-- protocol: prepared
+-- builtin: select-only

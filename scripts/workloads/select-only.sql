@@ -1,0 +1,5 @@
+-- pgbench's -S.
+--
+-- clients: 8
+-- protocol: simple
+-- builtin: select-only

@@ -1,0 +1,2 @@
+TRUNCATE pgbench_history;
+VACUUM pgbench_accounts, pgbench_branches, pgbench_tellers;

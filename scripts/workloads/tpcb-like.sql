@@ -1,0 +1,6 @@
+-- pgbench's default.
+--
+-- clients: 8
+-- protocol: simple
+-- builtin: tpcb-like
+-- writes: 1

@@ -1,0 +1,1 @@
+VACUUM compare_tallies;

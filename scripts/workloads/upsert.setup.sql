@@ -1,0 +1,2 @@
+DROP TABLE IF EXISTS compare_tallies;
+CREATE TABLE compare_tallies (name text PRIMARY KEY, total bigint);
