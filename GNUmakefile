@@ -12,7 +12,8 @@ export PGSRC DESTDIR TARBALL
 .PHONY: all stock stock-plain deps compare check check-world check-compat check-clients \
 	check-aarch64 check-pgo check-patroni check-sqlsmith check-differential \
 	torture stress mutants ablate sweep counts docs figures lint install apply unapply edit \
-	check-series check-subjects check-builds repin dist deb export clean help
+	check-series check-subjects check-builds repin dist deb check-deb check-extensions \
+	export clean help
 
 # Measurements build only the sides that STOCK= and PATCHED= do not name.
 sides := $(if $(STOCK),,stock) $(if $(PATCHED),,all)
@@ -126,8 +127,14 @@ check-builds: ## test with clang, Meson and sanitizers; needs make deps EXTRA=bu
 dist: ## make a reproducible tarball of this project in build/
 	@sh scripts/package dist
 
-deb: all ## make a Debian package in build/; needs make deps EXTRA=deb
+deb: ## rebuild the distribution's postgresql-18 with the patches, in build/deb
 	@sh scripts/package deb
+
+check-deb: ## move a Debian cluster to those packages and back; needs make deps EXTRA=deb
+	@sh scripts/package check-deb
+
+check-extensions: ## run the tests of pgvector, pg_cron and pg_hint_plan on stock and on those packages
+	@sh scripts/package check-extensions
 
 clean: ## remove build/; edit/ and your configure choices stay
 	@perl scripts/stack clean

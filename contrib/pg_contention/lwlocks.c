@@ -21,8 +21,21 @@
 
 PG_FUNCTION_INFO_V1(pg_contention_lwlocks);
 
+pg_noreturn static void
+report_no_counters(void)
+{
+	ereport(ERROR,
+			errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("pg_contention cannot count this server's LWLocks"),
+			errhint("This view needs the \"contention\" patch of pg-uncontended, pg_contention built with that server's headers, and \"uncontended.track_lwlocks\" on."));
+}
+
 #ifdef HAVE_LWLOCK_COUNTERS
 #include "storage/lwlock_counters.h"
+
+/* The same library must load in stock, where these addresses are then NULL. */
+#pragma weak LWLockCounterTotal
+#pragma weak track_lwlocks
 
 /* The totals at the last reset, under contention_lock(). */
 static uint64 (*baseline)[NUM_LWLOCK_COUNTERS];
@@ -42,6 +55,9 @@ lwlocks_shmem_init(void)
 void
 lwlocks_reset(void)
 {
+	if (LWLockCounterTotal == NULL)
+		return;
+
 	for (int tranche = 0; tranche < NUM_COUNTED_TRANCHES; tranche++)
 	{
 		for (int i = 0; i < NUM_LWLOCK_COUNTERS; i++)
@@ -77,6 +93,8 @@ pg_contention_lwlocks(PG_FUNCTION_ARGS)
 {
 	uint64		since[NUM_COUNTED_TRANCHES][NUM_LWLOCK_COUNTERS];
 
+	if (LWLockCounterTotal == NULL)
+		report_no_counters();
 	contention_require_preload();
 	InitMaterializedSRF(fcinfo, 0);
 	if (!track_lwlocks)
@@ -114,10 +132,7 @@ lwlocks_reset(void)
 Datum
 pg_contention_lwlocks(PG_FUNCTION_ARGS)
 {
-	ereport(ERROR,
-			errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("pg_contention was built for a server that does not count LWLocks"),
-			errhint("This view needs the \"contention\" patch of pg-uncontended, pg_contention built for that server, and \"uncontended.track_lwlocks\" on."));
+	report_no_counters();
 }
 
 #endif

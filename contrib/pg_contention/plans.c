@@ -18,13 +18,30 @@
 
 PG_FUNCTION_INFO_V1(pg_contention_plans);
 
+pg_noreturn static void
+report_no_counts(void)
+{
+	ereport(ERROR,
+			errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("pg_contention cannot count this server's reused plans"),
+			errhint("This view needs the \"plans\" patches of pg-uncontended, and pg_contention built with that server's headers."));
+}
+
 #ifdef HAVE_PLAN_REUSE_STATS
 #include "optimizer/plan_reuse_stats.h"
+
+/* The same library must load in stock, where these addresses are then NULL. */
+#pragma weak PlanReuseNumOutcomes
+#pragma weak PlanReuseOutcomeCount
+#pragma weak PlanReuseOutcomeDescription
+#pragma weak PlanReuseOutcomeName
+#pragma weak PlanReuseResetCounts
 
 void
 plans_reset(void)
 {
-	PlanReuseResetCounts();
+	if (PlanReuseResetCounts != NULL)
+		PlanReuseResetCounts();
 }
 
 Datum
@@ -32,6 +49,8 @@ pg_contention_plans(PG_FUNCTION_ARGS)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 
+	if (PlanReuseNumOutcomes == NULL)
+		report_no_counts();
 	InitMaterializedSRF(fcinfo, 0);
 	for (int outcome = 0; outcome < PlanReuseNumOutcomes(); outcome++)
 	{
@@ -56,10 +75,7 @@ plans_reset(void)
 Datum
 pg_contention_plans(PG_FUNCTION_ARGS)
 {
-	ereport(ERROR,
-			errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("pg_contention was built for a server that does not reuse plans"),
-			errhint("This view needs the \"plans\" patches of pg-uncontended, and pg_contention built for that server."));
+	report_no_counts();
 }
 
 #endif

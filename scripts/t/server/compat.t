@@ -110,6 +110,23 @@ is( $node->safe_psql(
 	't|t|t|t',
 	'those that use shared memory and locks work, with none of ours loaded');
 
+# One package of pg_contention serves both servers.
+my $plain = node('stock', 'contention');
+
+$plain->init;
+$plain->append_conf('postgresql.conf',
+	"shared_preload_libraries = '$prefix{patched}/lib/postgresql/pg_contention'
+	dynamic_library_path = '$prefix{patched}/lib/postgresql'");
+$plain->start;
+$plain->safe_psql('postgres',
+	'CREATE EXTENSION pg_contention; SELECT pg_contention_reset(); TABLE pg_contention_advice'
+);
+like(
+	($plain->psql('postgres', "TABLE pg_contention_$_"))[2],
+	qr/cannot count this server's/,
+	"stock loads our pg_contention, and says that it has no $_"
+) for qw(lwlocks plans);
+
 sub exported ($build)
 {
 	my ($symbols) = run_command(

@@ -15,6 +15,7 @@ use Uncontended::Build::Choices
   qw(choices configure_options parse_choices chosen_patches save_choices);
 use Uncontended::Sys::Command qw(fail);
 use Uncontended::Sys::Files   qw(read_if_there user_path);
+use Uncontended::Build::Debian qw(guide_package);
 use Uncontended::Build::Deps  qw(require_packages);
 use Uncontended::Stack::Edit
   qw(edit_stack export_stack repin_stack has_unexported_work);
@@ -134,6 +135,7 @@ my %verbs = (
 	export => \&export_stack,
 	repin => sub () { repin_stack(path_in('TARBALL')) },
 	'check-series' => \&check_series,
+	'guide-deb' => sub () { guide_package(path_in('PGSRC')) if choices()->{pgo} },
 	clean => \&clean_builds);
 
 sub run_target ($name = '', @args)
