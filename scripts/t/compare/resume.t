@@ -131,7 +131,7 @@ works(resume($broken->{dir}), 'can be mended too');
 my $sides = results($dir)->{sides};
 my $old = tmp() . '/old';
 write_file("$old/results.json",
-	read_file("$RealBin/../lib/released/results/results.json"));
+	read_file("$RealBin/../lib/released/results-1.0/results.json"));
 edit(
 	$old,
 	sub ($data) {

@@ -15,9 +15,8 @@ use Uncontended::Sys::Run   qw(run try_run);
 
 sub sql ($sql)
 {
-	return run(
-		as_user(qw(postgres / psql -XAtq -v ON_ERROR_STOP=1 -c), $sql)) =~
-	  s/\n\z//r;
+	return run(as_user(qw(postgres / psql -XAtq -v ON_ERROR_STOP=1 -c), $sql))
+	  =~ s/\n\z//r;
 }
 
 # The rows, and some that only the vector index can have found.
@@ -26,15 +25,15 @@ sub contents ()
 	my $nearest =
 	  q{SELECT id FROM items ORDER BY place <-> '[1,2,3]' LIMIT 5};
 
-	return join "\n", sql('SELECT count(*), sum(hashtext(items::text)) FROM items'),
+	return join "\n",
+	  sql('SELECT count(*), sum(hashtext(items::text)) FROM items'),
 	  map { sql("SET enable_seqscan = off; $_") } $nearest,
 	  "EXPLAIN (COSTS OFF) $nearest";
 }
 
 sub add_rows ()
 {
-	sql(
-		'INSERT INTO items (place) SELECT ARRAY[random(), random(), random()] FROM generate_series(1, 2000)'
+	sql('INSERT INTO items (place) SELECT ARRAY[random(), random(), random()] FROM generate_series(1, 2000)'
 	);
 	return contents();
 }
@@ -83,8 +82,7 @@ for my $deb (glob '/project/build/deb/postgresql-{,client-}18_*.deb')
 {
 	run(as_user(qw(operator /home/operator dpkg-deb -x), $deb, 'ours'));
 }
-run(
-	as_user(
+run(as_user(
 		qw(operator /home/operator pgbench-compare --out=results --workload=orm
 		  --base=/usr/lib/postgresql/18 --test=ours/usr/lib/postgresql/18
 		  --rounds=2 --time=0.2)));
@@ -98,19 +96,17 @@ restarts_as(ours => $contents);
 
 my $ours = version_of('postgresql-18');
 
-ok( (try_run([ qw(dpkg --compare-versions), $ours, 'lt', "$stock$_" ]))[0],
-	"the distribution's $stock$_ would replace $ours"
-) for qw(+b1 +deb14u1 .1);
+ok((try_run([ qw(dpkg --compare-versions), $ours, 'lt', "$stock$_" ]))[0],
+	"the distribution's $stock$_ would replace $ours")
+  for qw(+b1 +deb14u1 .1);
 is(version_of('postgresql-18-jit'), $ours, 'its other packages follow');
 like(
-	sql(
-		'SET jit_above_cost = 0; SET jit_inline_above_cost = 0; EXPLAIN ANALYZE SELECT sum(id + 1) FROM items'
+	sql('SET jit_above_cost = 0; SET jit_inline_above_cost = 0; EXPLAIN ANALYZE SELECT sum(id + 1) FROM items'
 	),
 	qr/Inlining true/,
 	'and JIT works');
 sql('SELECT place FROM items WHERE id = 1;' x 9);
-is( sql(
-		q{SELECT sum(count) > 0 FROM pg_contention_plans WHERE outcome = 'reused'}
+is( sql(q{SELECT sum(count) > 0 FROM pg_contention_plans WHERE outcome = 'reused'}
 	),
 	't',
 	'the same pg_contention now counts reused plans');
@@ -122,7 +118,9 @@ is(version_of('postgresql-18'), $stock, 'apt goes back');
 restarts_as(stock => $contents);
 
 # The Containerfile's first stage is what "make deb" does in its chroot.
-shell('apt-get remove pg-uncontended-tools; ln -s /project/build/deb /packages');
+shell(
+	'apt-get remove pg-uncontended-tools; ln -s /project/build/deb /packages'
+);
 shell(read_file('Containerfile') =~ /^RUN --mount=\S+ \\\n(.*)/ms);
 restarts_as(ours => $contents);
 shell('pg_ctlcluster 18 main stop');

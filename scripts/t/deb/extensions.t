@@ -40,7 +40,9 @@ sub fetch_tests ($name)
 # What each test printed, and how many passed.
 sub run_tests ($name, $side)
 {
-	shell("rm -rf /tmp/suite; cp -R /tests/$name /tmp/suite; chown -R postgres /tmp/suite");
+	shell(
+		"rm -rf /tmp/suite; cp -R /tests/$name /tmp/suite; chown -R postgres /tmp/suite"
+	);
 
 	my (undef, $out, $err) = try_run(
 		as_user(
@@ -82,8 +84,12 @@ for my $name (@names)
 	my @tests = sort keys %{ $stock{$name}{printed} };
 
 	note "$name: stock passes $stock{$name}{passed} of " . @tests;
-	cmp_ok(scalar(grep { /\A\(\d+ rows?\)/ } map { @$_ } values %{ $stock{$name}{printed} }),
-		'>', 10, "the queries of $name run on stock");
+	cmp_ok(
+		scalar(
+			grep { /\A\(\d+ rows?\)/ }
+			map  { @$_ } values %{ $stock{$name}{printed} }),
+		'>', 10,
+		"the queries of $name run on stock");
 	is($ours->{passed}, $stock{$name}{passed}, 'as many tests pass on ours');
 	is_deeply(
 		$ours->{printed}{$_},

@@ -1,4 +1,4 @@
-# Results that release 1.0 saved open with the ratios that it reported.
+# Results that earlier releases saved open with the ratios that they reported.
 
 use v5.26;
 use strict;
@@ -13,9 +13,6 @@ use Test::More;
 use Uncontended::Sys::Files qw(read_file);
 use Uncontended::Sys::Run   qw(run);
 
-my $dir = File::Temp->newdir;
-my $released = "$RealBin/../lib/released/results";
-
 sub ratios ($file)
 {
 	return [ read_file($file) =~
@@ -23,12 +20,17 @@ sub ratios ($file)
 	];
 }
 
-run([ 'cp', "$released/results.json", "$dir" ]);
-run([ $^X, "$RealBin/../../compare", '--resume', "$dir" ]);
-is(scalar @{ ratios("$released/results.csv") }, 2, 'it had two cells');
-is_deeply(
-	ratios("$dir/results.csv"),
-	ratios("$released/results.csv"),
-	'which have the same figures');
+for my $release (qw(1.0 2.0))
+{
+	my $dir = File::Temp->newdir;
+	my $released = "$RealBin/../lib/released/results-$release";
+	my $reported = ratios("$released/results.csv");
+
+	run([ 'cp', "$released/results.json", "$dir" ]);
+	run([ $^X, "$RealBin/../../compare", '--resume', "$dir" ]);
+	is(scalar @$reported, 2, "$release had two cells");
+	is_deeply(ratios("$dir/results.csv"),
+		$reported, 'which have the same figures');
+}
 
 done_testing;

@@ -114,7 +114,8 @@ is( $node->safe_psql(
 my $plain = node('stock', 'contention');
 
 $plain->init;
-$plain->append_conf('postgresql.conf',
+$plain->append_conf(
+	'postgresql.conf',
 	"shared_preload_libraries = '$prefix{patched}/lib/postgresql/pg_contention'
 	dynamic_library_path = '$prefix{patched}/lib/postgresql'");
 $plain->start;

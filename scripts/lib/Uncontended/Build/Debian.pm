@@ -33,8 +33,9 @@ sub guide_package ($dir)
 {
 	write_file("$dir/src/Makefile.custom",
 		"-include \$(top_builddir)/guided.mk\n");
-	compile_guided(
-		bless { name => 'deb', dir => $dir, options => ['CC=gcc'] });
+	my %tree = (name => 'deb', dir => $dir, options => ['CC=gcc']);
+
+	compile_guided(bless \%tree, __PACKAGE__);
 	return;
 }
 

@@ -13,10 +13,10 @@ use Uncontended::Stack::Apply qw(apply_stack unapply_stack);
 use Uncontended::Build::Tree;
 use Uncontended::Build::Choices
   qw(choices configure_options parse_choices chosen_patches save_choices);
-use Uncontended::Sys::Command qw(fail);
-use Uncontended::Sys::Files   qw(read_if_there user_path);
+use Uncontended::Sys::Command  qw(fail);
+use Uncontended::Sys::Files    qw(read_if_there user_path);
 use Uncontended::Build::Debian qw(guide_package);
-use Uncontended::Build::Deps  qw(require_packages);
+use Uncontended::Build::Deps   qw(require_packages);
 use Uncontended::Stack::Edit
   qw(edit_stack export_stack repin_stack has_unexported_work);
 use Uncontended::Build::Install   qw(install_server);
@@ -135,7 +135,8 @@ my %verbs = (
 	export => \&export_stack,
 	repin => sub () { repin_stack(path_in('TARBALL')) },
 	'check-series' => \&check_series,
-	'guide-deb' => sub () { guide_package(path_in('PGSRC')) if choices()->{pgo} },
+	'guide-deb' =>
+	  sub () { guide_package(path_in('PGSRC')) if choices()->{pgo} },
 	clean => \&clean_builds);
 
 sub run_target ($name = '', @args)

@@ -42,7 +42,8 @@ sub own_files ()
 {
 	my @files = map { root() . "/$_" } qw(configure .ci/run);
 
-	find({ no_chdir => 1, wanted => sub () { push @files, $_ if -f } },
+	find(
+		{ no_chdir => 1, wanted => sub () { push @files, $_ if -f } },
 		map { root() . "/$_" } qw(scripts contrib packaging));
 
 	# What an earlier release saved is data, whatever its names say.
