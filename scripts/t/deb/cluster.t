@@ -77,17 +77,17 @@ sql('ALTER SYSTEM SET shared_preload_libraries = pg_contention');
 restarts_as(stock => $contents);
 
 # An ordinary user compares the two before adopting ours.
-shell('useradd --create-home operator');
+shell('useradd --create-home dba');
 for my $deb (glob '/project/build/deb/postgresql-{,client-}18_*.deb')
 {
-	run(as_user(qw(operator /home/operator dpkg-deb -x), $deb, 'ours'));
+	run(as_user(qw(dba /home/dba dpkg-deb -x), $deb, '/var/tmp/ours'));
 }
 run(as_user(
-		qw(operator /home/operator pgbench-compare --out=results --workload=orm
-		  --base=/usr/lib/postgresql/18 --test=ours/usr/lib/postgresql/18
+		qw(dba /home/dba pgbench-compare --out=results --workload=orm
+		  --base=/usr/lib/postgresql/18 --test=/var/tmp/ours/usr/lib/postgresql/18
 		  --rounds=2 --time=0.2)));
 like(
-	read_file('/home/operator/results/results.json'),
+	read_file('/home/dba/results/results.json'),
 	qr/with pg-uncontended/,
 	'an ordinary user compares stock with the unpacked packages');
 
@@ -98,7 +98,7 @@ my $ours = version_of('postgresql-18');
 
 ok((try_run([ qw(dpkg --compare-versions), $ours, 'lt', "$stock$_" ]))[0],
 	"the distribution's $stock$_ would replace $ours")
-  for qw(+b1 +deb14u1 .1);
+  for qw(+b1 +deb14u1 .1 ubuntu0.1);
 is(version_of('postgresql-18-jit'), $ours, 'its other packages follow');
 like(
 	sql('SET jit_above_cost = 0; SET jit_inline_above_cost = 0; EXPLAIN ANALYZE SELECT sum(id + 1) FROM items'

@@ -46,9 +46,9 @@ sub run_tests ($name, $side)
 
 	my (undef, $out, $err) = try_run(
 		as_user(
-			qw(postgres /tmp/suite pg_virtualenv -t),
+			qw(postgres /tmp/suite pg_virtualenv -t -o unix_socket_directories=/tmp),
 			(map { ('-o', $_) } @{ $settings{$name} }),
-			qw(make installcheck PG_CONFIG=/usr/lib/postgresql/18/bin/pg_config)
+			qw(env PGHOST=/tmp make installcheck PG_CONFIG=/usr/lib/postgresql/18/bin/pg_config)
 		));
 
 	write_file("build/logs/extensions-$name-$side.log", $out . $err);
@@ -76,7 +76,7 @@ my %stock = map { $_ => run_tests($_, 'stock') } @names;
 
 typed('--only-upgrade');
 like(shell('/usr/lib/postgresql/18/bin/postgres --version'),
-	qr/uncontended/, 'the second run is on our packages');
+	qr/Uncontended/, 'the second run is on our packages');
 
 for my $name (@names)
 {
