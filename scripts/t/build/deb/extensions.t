@@ -9,7 +9,7 @@ use warnings;
 use experimental 'signatures';
 
 use FindBin qw($RealBin);
-use lib "$RealBin/../../lib", "$RealBin/../lib";
+use lib "$RealBin/../../../lib", "$RealBin/../../lib";
 
 use DebianSystem qw(as_user install_stock shell typed);
 use Test::More;
