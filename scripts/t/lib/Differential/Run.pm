@@ -10,7 +10,7 @@ use experimental 'signatures';
 
 use Differential::Cast;
 use Differential::Processes qw(within_patience);
-use List::Util              qw(all pairs);
+use List::Util              qw(all none pairs);
 use POSIX                   qw(SIGALRM SIGINT SIGTERM);
 
 # A schedule's first step names its database.
@@ -45,6 +45,7 @@ sub is_held ($self)
 # the signal from a notifier that is not so far until it is.
 sub signal ($self, $session, $number)
 {
+	$self->{signalled}{ $session->name } = 1;
 	return $self->{server}->controls->signal_at_commit($session->pid, $number)
 	  if $self->{cast}->is_before_commit_record($session);
 	return kill $number, $session->pid;
@@ -76,18 +77,33 @@ sub may_stop ($self, $name)
 		&& $cast->waits_for_flush($cast->session($name)));
 }
 
+# A signal that was kept from stock's notifier would also keep it waiting for good
+# behind one that is stopped.  Ours gives up that wait as time passes.
+sub may_pass_an_hour ($self)
+{
+	my $cast = $self->{cast};
+	my @running = grep { !$cast->is_stopped($_->name) } $cast->busy;
+
+	return 1 if @running == $cast->busy;
+	return
+	  none { $self->{signalled}{ $_->name } && $cast->waits_for_flush($_) }
+	  @running;
+}
+
 # Each kind of step: whether it can be taken now, and how.
 sub kinds ($self)
 {
 	my ($cast, $server) = @$self{qw(cast server)};
-	my $always = sub (@) { 1 };
 
 	return (
 		qr/(s\d+): (.+)/ => [
 			sub ($name, $) {
 				!$cast->session($name)->is_busy && !$cast->is_stopped($name);
 			},
-			sub ($name, $text) { $cast->start($name, $text) }
+			sub ($name, $text) {
+				delete $self->{signalled}{$name};
+				$cast->start($name, $text);
+			}
 		],
 		qr/cancel (s\d+)/ => [
 			sub ($name) { $cast->session($name)->is_busy },
@@ -108,7 +124,10 @@ sub kinds ($self)
 			sub ($name) { $cast->is_stopped($name) },
 			sub ($name) { $cast->resume($name) }
 		],
-		qr/an hour passes/ => [ $always, sub (@) { $self->pass_an_hour } ],
+		qr/an hour passes/ => [
+			sub (@) { $self->may_pass_an_hour },
+			sub (@) { $self->pass_an_hour }
+		],
 		qr/flush is held/ =>
 		  [ sub (@) { !$self->is_held }, sub (@) { $server->hold_flush } ],
 		qr/flush ends/ =>
