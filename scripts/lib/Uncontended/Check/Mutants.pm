@@ -38,7 +38,7 @@ sub test_command ($build, $test)
 
 	my ($command, %how) = make_target(
 		$build, dirname(dirname($test)),
-		'check', PG_TEST_TIMEOUT_DEFAULT => 10);
+		'check', PG_TEST_TIMEOUT_DEFAULT => 20);
 	return [
 		@$command, 'PROVE_TESTS=t/' . basename($test),
 		'REGRESS=', 'ISOLATION='
