@@ -216,7 +216,7 @@ sub spinlocks ($cluster, $functions, $sql)
 
 		$own =~ s/^calls=.*\n.*\n//mg;
 		return {
-			total => $text =~ /^totals: (\d+)/m ? $1 : 0,
+			total => sum(0, $text =~ /^totals: (\d+)/m),
 			locks => sum(0, $own =~ /^\S+ \d+ (\d+)$/mg)
 		};
 	};
