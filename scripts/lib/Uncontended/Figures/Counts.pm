@@ -39,7 +39,7 @@ my @spinlocks = (
 	[
 		"dropping a table of one page: the free list's spinlock",
 		'StrategyFreeBuffer',
-		'CREATE TABLE brief AS SELECT 1; DROP TABLE brief'
+		'CREATE TABLE brief AS SELECT 1; DROP TABLE brief', 20
 	],
 	[
 		"a read by key: buffer headers' spinlocks",
@@ -204,8 +204,8 @@ sub instructions ($cluster, $protocol, @settings)
 }
 
 # The atomic operations that some functions make for one run of a script.  These
-# functions make one only to take a spinlock.
-sub spinlocks ($cluster, $functions, $sql)
+# functions make one only to take a spinlock.  A slow script gets $fewer runs.
+sub spinlocks ($cluster, $functions, $sql, $fewer = 1)
 {
 	my $out = $cluster->{scratch}->dir . '/out.%p';
 	my $tool =
@@ -221,10 +221,10 @@ sub spinlocks ($cluster, $functions, $sql)
 		};
 	};
 	my $work = sub ($count) {
-		query($cluster, 'prepared', $count / 20, "--file=$script");
+		query($cluster, 'prepared', $count / $fewer, "--file=$script");
 	};
 
-	return [ 20 * under_tool($cluster, $tool, [], $weigh, $work)->{locks} ];
+	return [ $fewer * under_tool($cluster, $tool, [], $weigh, $work)->{locks} ];
 }
 
 # Page faults for each megabyte that a new session writes to fresh WAL buffers.

@@ -94,10 +94,9 @@ sub shares ()
 		]);
 }
 
-sub losses ()
+sub buffers ()
 {
-	return cell_rows('losses', "$out/losses"), start_rows(),
-	  ablation_rows("$out/losses",
+	return ablation_rows("$out/buffers",
 		[ ['wal/lock-free'], words("$wal_1m --rounds=12 --time=0.3") ]);
 }
 
@@ -153,7 +152,8 @@ my %tables = (
 	},
 	clients => \&client_rows,
 	limit => \&limit_rows,
-	losses => \&losses,
+	losses => sub () { cell_rows('losses', "$out/losses"), start_rows() },
+	buffers => \&buffers,
 	shares => \&shares,
 	counts => \&count_rows,
 	memory => \&huge_page_rows,
