@@ -224,7 +224,8 @@ sub spinlocks ($cluster, $functions, $sql, $fewer = 1)
 		query($cluster, 'prepared', $count / $fewer, "--file=$script");
 	};
 
-	return [ $fewer * under_tool($cluster, $tool, [], $weigh, $work)->{locks} ];
+	return [
+		$fewer * under_tool($cluster, $tool, [], $weigh, $work)->{locks} ];
 }
 
 # Page faults for each megabyte that a new session writes to fresh WAL buffers.

@@ -152,7 +152,9 @@ my %tables = (
 	},
 	clients => \&client_rows,
 	limit => \&limit_rows,
-	losses => sub () { cell_rows('losses', "$out/losses"), start_rows() },
+	losses => sub () {
+		return cell_rows('losses', "$out/losses"), start_rows();
+	},
 	buffers => \&buffers,
 	shares => \&shares,
 	counts => \&count_rows,
