@@ -1,6 +1,10 @@
 /*
- * Pinning a buffer that a hint led to.  docs/testing.md says what this covers
- * and maps its steps to the C.
+ * Pinning a buffer that a hint led to.  This imitates PinHintedBuffer.
+ *
+ * Readers get only the page that they asked for, while its buffer is
+ * evicted.
+ *
+ * The model leaves out usage counts and cleanup locks.
  *
  * mutant PIN_INVALID: assertion violated
  * mutant PIN_LOCKED: assertion violated

@@ -1,6 +1,11 @@
 /*
- * Waiting for a WAL flush.  docs/testing.md says what this covers and maps its
- * steps to the C.
+ * Waiting for a WAL flush.  This imitates XLogFlush, flushqueue.c,
+ * XLogBackgroundFlush.
+ *
+ * Nobody is left asleep or returns before the flush, whether or not sleeps
+ * time out.
+ *
+ * The model leaves out starvation and commit_delay.
  *
  * search PATIENT
  * search IMPATIENT

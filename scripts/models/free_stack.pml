@@ -1,6 +1,9 @@
 /*
- * The stack of free buffers.  docs/testing.md says what this covers and maps
- * its steps to the C.
+ * The stack of free buffers.  This imitates BufStackPop, BufStackPush.
+ *
+ * No buffer is listed twice or lost.
+ *
+ * The model leaves out wraparound of the count.
  *
  * mutant NO_COUNT: assertion violated.*below
  * mutant NO_CLAIM: assertion violated

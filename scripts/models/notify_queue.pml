@@ -1,6 +1,12 @@
 /*
- * The notification queue.  docs/testing.md says what this covers and maps its
- * steps to the C.
+ * The notification queue.  This imitates async.c, async_order.c,
+ * async_filter.c.
+ *
+ * A notification that becomes visible after a LISTEN is delivered once, in
+ * order, and not before it is durable.  No wake-up is lost.
+ *
+ * The model leaves out UNLISTEN, standbys, other databases, the queue's
+ * pages, and a session that notifies itself.
  *
  * search THREE_NOTIFIERS
  * search SECOND_LISTEN

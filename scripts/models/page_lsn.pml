@@ -1,6 +1,10 @@
 /*
- * Reading a page's LSN without the header's spinlock.  docs/testing.md says
- * what this covers and maps its steps to the C.
+ * Reading a page's LSN without the header's spinlock.  This imitates
+ * BufferTryGetLSN.
+ *
+ * No half-written LSN is accepted.
+ *
+ * The model leaves out a read that lasts for 4 GB of WAL.
  *
  * mutant NO_LOCK_CHECK: assertion violated
  * mutant NO_SECOND_LOAD: assertion violated

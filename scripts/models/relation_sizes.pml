@@ -1,6 +1,10 @@
 /*
- * Remembered relation sizes.  docs/testing.md says what this covers and maps
- * its steps to the C.
+ * Remembered relation sizes.  This imitates smgrnblocks_estimate,
+ * SMgrSizeChanged.
+ *
+ * An estimate includes each extension that had returned.
+ *
+ * The model leaves out truncation and expiry.
  *
  * mutant NO_READ_BARRIER: assertion violated.*atLeast
  * mutant COUNT_BEFORE_CHANGE: assertion violated.*atLeast

@@ -1,6 +1,10 @@
 /*
- * Reusing a snapshot without ProcArrayLock.  docs/testing.md says what this
- * covers and maps its steps to the C.
+ * Reusing a snapshot without ProcArrayLock.  This imitates SnapReuseTry,
+ * GetSnapshotData, ComputeXidHorizons.
+ *
+ * No snapshot loses its rows or misses a commit that its client knew of.
+ *
+ * The model leaves out cursors, imported snapshots and PREPARE.
  *
  * search ONE_REMOVER
  * search TWO_REMOVERS

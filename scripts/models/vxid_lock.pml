@@ -1,6 +1,11 @@
 /*
- * A lazy VXID lock.  docs/testing.md says what this covers and maps its steps
- * to the C.
+ * A lazy VXID lock.  This imitates VirtualXactLock, and its owner's side in
+ * lock.c.
+ *
+ * No waiter waits forever, or returns before it can see the transaction's
+ * work.
+ *
+ * The model leaves out prepared transactions and deadlock detection.
  *
  * mutant ENTER_BEFORE_SWAP: assertion violated.*inTable
  * mutant NO_SECOND_LOOK: assertion violated.*inTable

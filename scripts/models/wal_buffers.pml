@@ -1,6 +1,13 @@
 /*
- * Setting up WAL buffers without a lock.  docs/testing.md says what this
- * covers and maps its steps to the C.
+ * Setting up WAL buffers without a lock.  This imitates xlogring.c,
+ * crit_condition_variable.c, and the insertion, writing and reading of
+ * buffers in xlog.c.
+ *
+ * Nobody waits forever.  Only complete data is written, a reader accepts no
+ * replaced page, and a changed page stays locked until it is logged.
+ *
+ * The model leaves out other sizes of record, segment switches, start-up and
+ * shared insertion locks.
  *
  * search THREE_RECORDS
  * search WITH_WRITER

@@ -1,6 +1,9 @@
 /*
- * The array of recent transactions' parents.  docs/testing.md says what this
- * covers and maps its steps to the C.
+ * The array of recent transactions' parents.  This imitates xidparents.c.
+ *
+ * An answer agrees with pg_subtrans.
+ *
+ * The model leaves out wraparound, and a parent that is learned late.
  *
  * mutant NO_READ_BARRIER: assertion violated.*Parent
  * mutant NO_XID_CHECK: assertion violated.*Parent

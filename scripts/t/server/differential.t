@@ -104,7 +104,7 @@ sub same_on_ours ($model, $name, $seconds_to_shrink)
 if (defined $ENV{STEPS})
 {
 	my @steps = steps_in($ENV{STEPS})
-	  or BAIL_OUT('the schedule has no steps; docs/testing.md lists them');
+	  or BAIL_OUT('no steps; see scripts/t/lib/Differential/Run.pm');
 	my $model = run_steps($stock, @steps);
 
 	is_deeply([ (map { $_->{step} } @$model)[ keys @steps ] ],

@@ -203,21 +203,23 @@ sub instructions ($cluster, $protocol, @settings)
 	return under_tool($cluster, $tool, \@settings, $weigh, $work)->{total};
 }
 
-# The atomic operations that some functions make for one run of a script.  These
-# functions make one only to take a spinlock.  A slow script gets $fewer runs.
+# The spinlocks that some functions take for one run of a script.  On x86-64,
+# only a spinlock exchanges one byte.  A slow script gets $fewer runs.
 sub spinlocks ($cluster, $functions, $sql, $fewer = 1)
 {
 	my $out = $cluster->{scratch}->dir . '/out.%p';
-	my $tool =
-	  "valgrind --quiet --tool=callgrind --callgrind-out-file=$out --collect-bus=yes --compress-strings=no";
+	my $tool = "valgrind --quiet --tool=callgrind --callgrind-out-file=$out "
+	  . '--dump-instr=yes --dump-line=no --compress-pos=no --compress-strings=no';
 	my $script = $cluster->{scratch}->file('spin.sql', "$sql;\n");
+	my $exchanges = join '|',
+	  run([ qw(objdump -d), "$cluster->{prefix}/bin/postgres" ]) =~
+	  /^ +(\w+):.*\tlock xchg +%\w+[lb],/mg;
 	my $weigh = sub ($text) {
 		my $own = join '', $text =~ /^fn=(?:$functions)\n(.*?\n)\n/msg;
 
-		$own =~ s/^calls=.*\n.*\n//mg;
 		return {
 			total => sum(0, $text =~ /^totals: (\d+)/m),
-			locks => sum(0, $own =~ /^\S+ \d+ (\d+)$/mg)
+			locks => sum(0, $own =~ /^0x(?:$exchanges) (\d+)$/mg)
 		};
 	};
 	my $work = sub ($count) {

@@ -26,7 +26,7 @@ use Uncontended::Sys::Files     qw(decode_bytes put_file read_file);
 
 our @EXPORT_OK = qw(generated_pages write_pages);
 
-my @trailers = qw(Subject Kept-for Drop-when Idea-from);
+my @trailers = qw(Subject Kept-for);
 
 sub markdown ($heading, @rows)
 {
@@ -61,7 +61,7 @@ sub origin (@names)
 			$saved->machine,
 			$saved->side('test')->{version} =~ /pg-uncontended ([\d.]+)/);
 
-		sprintf "Measured on %s, with %d CPUs (%s) and %s.\n",
+		sprintf "Measured on %s: %d CPUs (%s), %s.\n",
 		  $version ? "version $version" : 'stock alone',
 		  @$machine{qw(cpus cpu kernel)};
 	};
@@ -96,7 +96,7 @@ sub comparison ($name)
 	my $results = saved($name);
 
 	return join '', markdown(cell_rows($results->cells)), origin($name),
-	  sprintf("Each cell is %d pairs of runs of about %s s.\n",
+	  sprintf("A cell is %d pairs of %s s runs.\n",
 		@{ $results->plan }{qw(rounds time)}),
 	  map  { "- $_\n" }
 	  grep { !/\A(?:base|test|machine|method|simulated):/ }

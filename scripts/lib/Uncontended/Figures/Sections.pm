@@ -83,7 +83,7 @@ sub words ($options)
 
 sub shares ()
 {
-	my @wal = map { "wal/$_" } qw(lock-free batch wait claim skip crc);
+	my @wal = map { "wal/$_" } qw(batch wait claim skip crc);
 
 	return ablation_rows(
 		"$out/shares",

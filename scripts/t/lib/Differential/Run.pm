@@ -1,7 +1,30 @@
 package Differential::Run;
 
 # One run of a schedule on one server: what each step does, and what came of it.
-# docs/testing.md lists the steps.
+#
+# A schedule has a step on each line.  Indented lines are ignored, and so are
+# those that begin with "#".
+#
+#   database rows      comes first, and picks the tables: rows, jobs or shop
+#   s1: SQL            session s1 sends one message; with \bind and values at
+#                      its end, it is an unnamed statement
+#   cancel s1          signals that session's backend, as do terminate, stop
+#                      and resume
+#   an hour passes     moves the server's clock; timeouts and deadlock checks
+#                      come only then
+#   flush is held      no WAL flush ends until "flush ends"
+#   standby is required, standby is optional
+#                      sets or clears synchronous_standby_names
+#   standby comes, standby goes
+#                      the standby confirms WAL to a real WAL sender, and
+#                      stores none
+#   all run at once    from here on, sessions that are woken race each other
+#
+# Our notifier waits for earlier ones after its commit record, so we hold a
+# cancel or timeout back from stock's until it has its commit record too.  No
+# hour passes while such a notifier has a signal to answer and another session
+# is stopped.  No session is terminated while it waits for a flush, and none is
+# stopped while a standby is required.
 
 use v5.26;
 use strict;
@@ -161,7 +184,7 @@ sub action ($self, $step)
 		return unless $kind->[0]->(@words);
 		return sub () { $kind->[1]->(@words) };
 	}
-	die "\"$step\" is no step; docs/testing.md lists them\n";
+	die "\"$step\" is no step; see scripts/t/lib/Differential/Run.pm\n";
 }
 
 sub busy_names ($self)
