@@ -19,7 +19,7 @@ use Uncontended::Sys::Run   qw(run try_run);
 # The source packages, and the settings that their tests need.
 my %settings = (
 	'pgvector' => [],
-	'pg-cron' => [],
+	'pg-cron' => ['shared_preload_libraries=pg_cron'],
 	'pg-hint-plan' => ['shared_preload_libraries=pg_stat_statements']);
 
 sub fetch_tests ($name)
