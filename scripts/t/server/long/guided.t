@@ -23,7 +23,7 @@ sub output_of (@command)
 # gcc sets apart the code that a profile shows to be hot.
 my ($ours, $plain) = map {
 	my %at = reverse output_of('nm', "$_/bin/postgres") =~
-	  /^(\w+) T (PortalRun|PinBuffer|heap_update|btgettuple|SearchCatCache1|standard_planner|AcceptInvalidationMessages)$/mg;
+	  /^(\w+) T (PortalRun|PinBuffer|heap_update|btgettuple|SearchCatCache1|add_path|AcceptInvalidationMessages)$/mg;
 	my @at = sort { $a <=> $b } map { hex } values %at;
 	$at[-1] - $at[0];
 } $prefix, $ENV{STOCK_PREFIX};
