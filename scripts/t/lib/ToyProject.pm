@@ -26,7 +26,7 @@ case "$*" in *--no-such*) echo "unrecognized options"; exit 1 ;; esac
 test ! -e "$src/config.status" || { echo "configured in place"; exit 1; }
 echo "$*" > options
 mkdir -p src/backend/tcop
-printf 'generated-headers:\nall:\n\tgrep -o "profile-[gu][a-z]*" ../../guided.mk | uniq >> ../../passes\n' > src/backend/Makefile
+printf 'generated-headers submake-libpgport:\nall:\n\tgrep -o "profile-[gu][a-z]*" ../../guided.mk | uniq >> ../../passes\n' > src/backend/Makefile
 echo "src = $src" | cat - "$src/rules.mk" > GNUmakefile
 END
 	'rules.mk' => <<'END',

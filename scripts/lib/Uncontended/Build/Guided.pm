@@ -62,7 +62,10 @@ endif
 %_srv.o: CFLAGS += \$(if \$(filter config_info%,\$@),,$flags)
 %_srv.o: export CCACHE_DISABLE = 1
 END
-	$tree->make($verb, qw(-C src/backend), $_) for qw(generated-headers all);
+
+	# A parallel make of "all" alone can miss the archives.
+	$tree->make($verb, qw(-C src/backend), $_)
+	  for qw(generated-headers submake-libpgport all);
 	$tree->make('compiling', 'world-bin');
 	return;
 }
