@@ -211,9 +211,8 @@ sub spinlocks ($cluster, $functions, $sql, $fewer = 1)
 	my $tool = "valgrind --quiet --tool=callgrind --callgrind-out-file=$out "
 	  . '--dump-instr=yes --dump-line=no --compress-pos=no --compress-strings=no';
 	my $script = $cluster->{scratch}->file('spin.sql', "$sql;\n");
-	my $exchanges = join '|',
-	  run([ qw(objdump -d), "$cluster->{prefix}/bin/postgres" ]) =~
-	  /^ +(\w+):.*\tlock xchg +%\w+[lb],/mg;
+	my $exchanges = join '|', map { /\A +(\w+):.*\tlock xchg +%\w+[lb],/ }
+	  split /\n/, run([ qw(objdump -d), "$cluster->{prefix}/bin/postgres" ]);
 	my $weigh = sub ($text) {
 		my $own = join '', $text =~ /^fn=(?:$functions)\n(.*?\n)\n/msg;
 
