@@ -35,20 +35,23 @@ my @counting =
 # The queries of the short and the long session, for workloads that are slow.
 my %lengths = (partitions => [ 200, 600 ], subtransactions => [ 10, 30 ]);
 
+# On x86-64, the instructions that take a spinlock, and those in LockBufHdr.
+my ($swap, $any_atomic) = ('lock xchg +%\w+[lb],', 'lock ');
 my @spinlocks = (
 	[
 		"dropping a table of one page: the free list's spinlock",
-		'StrategyFreeBuffer',
-		'CREATE TABLE brief AS SELECT 1; DROP TABLE brief', 20
+		[ StrategyFreeBuffer => $swap ],
+		'CREATE TABLE brief AS SELECT 1; DROP TABLE brief',
+		20
 	],
 	[
 		"a read by key: buffer headers' spinlocks",
-		'LockBufHdr',
+		[ LockBufHdr => $any_atomic ],
 		'TABLE pgbench_accounts ORDER BY aid LIMIT 1'
 	],
 	[
 		"a commit: WAL's info_lck",
-		'XLogFlush|XLogWrite|GetInsertRecPtr',
+		[ 'XLogFlush|XLogWrite|GetInsertRecPtr' => $swap ],
 		"SELECT pg_logical_emit_message(true, '', '')"
 	]);
 
@@ -203,22 +206,22 @@ sub instructions ($cluster, $protocol, @settings)
 	return under_tool($cluster, $tool, \@settings, $weigh, $work)->{total};
 }
 
-# The spinlocks that some functions take for one run of a script.  On x86-64,
-# only a spinlock exchanges one byte.  A slow script gets $fewer runs.
-sub spinlocks ($cluster, $functions, $sql, $fewer = 1)
+# Some functions' spinlocks for one run of a script.  A slow one gets $fewer runs.
+sub spinlocks ($cluster, $where, $sql, $fewer = 1)
 {
+	my ($functions, $instruction) = @$where;
 	my $out = $cluster->{scratch}->dir . '/out.%p';
 	my $tool = "valgrind --quiet --tool=callgrind --callgrind-out-file=$out "
 	  . '--dump-instr=yes --dump-line=no --compress-pos=no --compress-strings=no';
 	my $script = $cluster->{scratch}->file('spin.sql', "$sql;\n");
-	my $exchanges = join '|', map { /\A +(\w+):.*\tlock xchg +%\w+[lb],/ }
+	my $addresses = join '|', map { /\A +(\w+):.*\t$instruction/ }
 	  split /\n/, run([ qw(objdump -d), "$cluster->{prefix}/bin/postgres" ]);
 	my $weigh = sub ($text) {
 		my $own = join '', $text =~ /^fn=(?:$functions)\n(.*?\n)\n/msg;
 
 		return {
 			total => sum(0, $text =~ /^totals: (\d+)/m),
-			locks => sum(0, $own =~ /^0x(?:$exchanges) (\d+)$/mg)
+			locks => sum(0, $own =~ /^0x(?:$addresses) (\d+)$/mg)
 		};
 	};
 	my $work = sub ($count) {
