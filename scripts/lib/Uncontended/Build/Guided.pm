@@ -64,8 +64,7 @@ endif
 END
 
 	# A parallel make of "all" alone can miss the archives.
-	$tree->make($verb, qw(-C src/backend), $_)
-	  for qw(generated-headers submake-libpgport all);
+	$tree->make($verb, qw(-C src/backend), $_) for qw(submake-libpgport all);
 	$tree->make('compiling', 'world-bin');
 	return;
 }

@@ -40,18 +40,18 @@ my ($swap, $any_atomic) = ('lock xchg +%\w+[lb],', 'lock ');
 my @spinlocks = (
 	[
 		"dropping a table of one page: the free list's spinlock",
-		[ StrategyFreeBuffer => $swap ],
+		StrategyFreeBuffer => $swap,
 		'CREATE TABLE brief AS SELECT 1; DROP TABLE brief',
 		20
 	],
 	[
 		"a read by key: buffer headers' spinlocks",
-		[ LockBufHdr => $any_atomic ],
+		LockBufHdr => $any_atomic,
 		'TABLE pgbench_accounts ORDER BY aid LIMIT 1'
 	],
 	[
 		"a commit: WAL's info_lck",
-		[ 'XLogFlush|XLogWrite|GetInsertRecPtr' => $swap ],
+		'XLogFlush|XLogWrite|GetInsertRecPtr' => $swap,
 		"SELECT pg_logical_emit_message(true, '', '')"
 	]);
 
@@ -207,15 +207,16 @@ sub instructions ($cluster, $protocol, @settings)
 }
 
 # Some functions' spinlocks for one run of a script.  A slow one gets $fewer runs.
-sub spinlocks ($cluster, $where, $sql, $fewer = 1)
+sub spinlocks ($cluster, $functions, $instruction, $sql, $fewer = 1)
 {
-	my ($functions, $instruction) = @$where;
 	my $out = $cluster->{scratch}->dir . '/out.%p';
 	my $tool = "valgrind --quiet --tool=callgrind --callgrind-out-file=$out "
 	  . '--dump-instr=yes --dump-line=no --compress-pos=no --compress-strings=no';
 	my $script = $cluster->{scratch}->file('spin.sql', "$sql;\n");
-	my $addresses = join '|', map { /\A +(\w+):.*\t$instruction/ }
-	  split /\n/, run([ qw(objdump -d), "$cluster->{prefix}/bin/postgres" ]);
+	my $atomics = $cluster->{atomics} //= join "\n",
+	  run([ qw(objdump -d), "$cluster->{prefix}/bin/postgres" ]) =~
+	  /^.*\tlock .*/mg;
+	my $addresses = join '|', $atomics =~ /^ +(\w+):.*\t$instruction/mg;
 	my $weigh = sub ($text) {
 		my $own = join '', $text =~ /^fn=(?:$functions)\n(.*?\n)\n/msg;
 
@@ -316,7 +317,7 @@ sub count_rows ()
 		map { [ shared_memory_mb($_) ] } @clusters[ 0, 2 ]
 	  ];
 
-	for my $spinlock (@spinlocks)
+	for my $spinlock (run([qw(uname -m)]) =~ /x86_64/ ? @spinlocks : ())
 	{
 		my ($title, @how) = @$spinlock;
 

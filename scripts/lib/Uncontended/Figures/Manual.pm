@@ -96,7 +96,7 @@ sub comparison ($name)
 	my $results = saved($name);
 
 	return join '', markdown(cell_rows($results->cells)), origin($name),
-	  sprintf("A cell is %d pairs of %s s runs.\n",
+	  sprintf("A cell is %d pairs of about %s s runs.\n",
 		@{ $results->plan }{qw(rounds time)}),
 	  map  { "- $_\n" }
 	  grep { !/\A(?:base|test|machine|method|simulated):/ }
