@@ -213,10 +213,10 @@ sub spinlocks ($cluster, $functions, $instruction, $sql, $fewer = 1)
 	my $tool = "valgrind --quiet --tool=callgrind --callgrind-out-file=$out "
 	  . '--dump-instr=yes --dump-line=no --compress-pos=no --compress-strings=no';
 	my $script = $cluster->{scratch}->file('spin.sql', "$sql;\n");
-	my $atomics = $cluster->{atomics} //= join "\n",
-	  run([ qw(objdump -d), "$cluster->{prefix}/bin/postgres" ]) =~
-	  /^.*\tlock .*/mg;
-	my $addresses = join '|', $atomics =~ /^ +(\w+):.*\t$instruction/mg;
+	my $server = "$cluster->{prefix}/bin/postgres";
+	my $atomics = $cluster->{atomics} //=
+	  [ grep { /\tlock / } split /\n/, run([ qw(objdump -d), $server ]) ];
+	my $addresses = join '|', map { /\A +(\w+):.*\t$instruction/ } @$atomics;
 	my $weigh = sub ($text) {
 		my $own = join '', $text =~ /^fn=(?:$functions)\n(.*?\n)\n/msg;
 
