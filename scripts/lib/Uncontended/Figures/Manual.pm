@@ -61,8 +61,8 @@ sub origin (@names)
 			$saved->machine,
 			$saved->side('test')->{version} =~ /pg-uncontended ([\d.]+)/);
 
-		sprintf "Measured on %s: %d CPUs (%s), %s.\n",
-		  $version ? "version $version" : 'stock alone',
+		sprintf "%s, on %d CPUs (%s), %s.\n",
+		  $version ? "Version $version" : 'Stock alone',
 		  @$machine{qw(cpus cpu kernel)};
 	};
 
@@ -99,7 +99,7 @@ sub comparison ($name)
 	  sprintf("A cell is %d pairs of about %s s runs.\n",
 		@{ $results->plan }{qw(rounds time)}),
 	  map  { "- $_\n" }
-	  grep { !/\A(?:base|test|machine|method|simulated):/ }
+	  grep { !/\A(?:base|test|machine|method|simulated|verdicts):/ }
 	  method_lines($results);
 }
 
